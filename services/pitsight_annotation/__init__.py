@@ -1,0 +1,1 @@
+"""From recordings to datasets, and datasets in and out."""

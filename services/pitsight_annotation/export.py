@@ -1,0 +1,44 @@
+"""Writing a dataset out in another tool's layout."""
+
+import importlib
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, cast
+
+from pitsight.errors import ConflictError
+from pitsight.items import Dataset
+from pitsight.settings import choose
+from pitsight.store import Store
+
+FORMATS = {"lidar": {"openpcdet": "pitsight_annotation.lidar.openpcdet"}}
+
+
+class Exporter(Protocol):
+    """What a module in FORMATS offers."""
+
+    def write(self, store: Store, dataset: Dataset, folder: Path) -> int:
+        """Fill the empty folder, and say how many frames were written."""
+
+
+@dataclass(frozen=True)
+class Export:
+    folder: Path
+    frames: int
+    left_out: int
+    """Frames with no object to label, which the layout cannot hold."""
+
+
+def export(store: Store, dataset: Dataset, layout: str, folder: Path) -> Export:
+    """The folder appears whole or not at all, and nothing of the user's is overwritten."""
+    exporter = cast(Exporter, importlib.import_module(choose("format", layout, FORMATS[dataset.task])))
+    folder = folder.resolve()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ConflictError(f"{folder} exists and is not an empty folder; choose another.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as temporary:
+        partial = Path(temporary) / folder.name
+        partial.mkdir()
+        frames = exporter.write(store, dataset, partial)
+        partial.replace(folder)
+    return Export(folder, frames, sum(size.frames for size in dataset.splits.values()) - frames)

@@ -1,0 +1,1 @@
+"""Poses to 3D boxes, and LiDAR datasets in other layouts."""

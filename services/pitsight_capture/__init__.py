@@ -1,0 +1,1 @@
+"""Worlds, sensors and ingest: everything that makes a recording."""

@@ -1,0 +1,96 @@
+"""Triangle meshes, and the solids that worlds are built from.
+
+A site takes thousands of solids, so these are bare arrays: a trimesh object costs more to make than
+its triangles cost to trace.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pitsight.arrays import Floats, Ints
+from pitsight.geometry.transforms import transform
+
+
+@dataclass(frozen=True)
+class Mesh:
+    vertices: Floats
+    """(V, 3)"""
+    triangles: Ints
+    """(T, 3)"""
+
+    def moved(self, target_from_source: Floats) -> "Mesh":
+        return Mesh(transform(target_from_source, self.vertices), self.triangles)
+
+    def scaled(self, factors: ArrayLike) -> "Mesh":
+        return Mesh(self.vertices * np.asarray(factors), self.triangles)
+
+
+def merge(meshes: Iterable[Mesh]) -> Mesh:
+    vertices, triangles, count = [np.empty((0, 3))], [np.empty((0, 3), np.int64)], 0
+    for mesh in meshes:
+        vertices.append(mesh.vertices)
+        triangles.append(mesh.triangles + count)
+        count += len(mesh.vertices)
+    return Mesh(np.concatenate(vertices), np.concatenate(triangles))
+
+
+def grid_triangles(rows: int, columns: int) -> Ints:
+    """Two triangles for each square of a row-major grid of vertices."""
+    index = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
+    a, b, c, d = index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]
+    return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
+
+
+@cache
+def _loft_triangles(rings: int, sides: int) -> Ints:
+    ring, side = np.divmod(grid_triangles(rings, sides + 1), sides + 1)
+    cap = np.array([(0, i, i + 1) for i in range(1, sides - 1)])
+    return np.concatenate([ring * sides + side % sides, cap, cap + (rings - 1) * sides])
+
+
+def loft(rings: ArrayLike) -> Mesh:
+    """The closed solid through convex rings (R, S, 3)."""
+    points = np.asarray(rings, dtype=np.float64)
+    return Mesh(points.reshape(-1, 3), _loft_triangles(*points.shape[:2]))
+
+
+def box(x: tuple[float, float], y: tuple[float, float], z: tuple[float, float]) -> Mesh:
+    return loft([[(x[0], y[0], h), (x[1], y[0], h), (x[1], y[1], h), (x[0], y[1], h)] for h in z])
+
+
+def prism(profile: Iterable[tuple[float, float]], y: tuple[float, float]) -> Mesh:
+    """A convex side view, as (x, z) corners, drawn out along y."""
+    corners = list(profile)
+    return loft([[(x, side, z) for x, z in corners] for side in y])
+
+
+def both_sides(mesh: Mesh) -> Mesh:
+    return merge([mesh, mesh.scaled((1, -1, 1))])
+
+
+@cache
+def _circle(sides: int) -> Floats:
+    angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
+    return np.stack([np.cos(angles), np.sin(angles)], axis=1)
+
+
+def rod(start: ArrayLike, end: ArrayLike, radius: float, sides: int = 4) -> Mesh:
+    """A cylinder between two points."""
+    ends = np.array([start, end], dtype=np.float64)
+    x, y, z = (ends[1] - ends[0]) / np.linalg.norm(ends[1] - ends[0])
+    level = np.hypot(x, y)
+    u, v = (-y / level, x / level) if level > 1e-6 else (1.0, 0.0)
+    across = np.array([(u, v, 0.0), (-z * v, z * u, x * v - y * u)])
+    return loft(ends[:, None] + radius * _circle(sides) @ across)
+
+
+def lump(rng: np.random.Generator, centre: ArrayLike, radii: ArrayLike, roughness: float) -> Mesh:
+    """A dented ellipsoid: a rock, a load or a bush."""
+    latitudes = np.linspace(-1.3, 1.3, 5)[:, None, None]
+    around = np.cos(latitudes) * _circle(8)
+    unit = np.concatenate([around, np.broadcast_to(np.sin(latitudes), (5, 8, 1))], axis=-1)
+    return loft(unit * (1 + rng.uniform(-roughness, roughness, (5, 8, 1))) * np.asarray(radii) + np.asarray(centre))

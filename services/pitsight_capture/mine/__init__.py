@@ -1,0 +1,1 @@
+"""The open-pit mine: its ground, machines, clutter and traffic."""

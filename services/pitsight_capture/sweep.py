@@ -1,0 +1,121 @@
+"""Exact ray casting for a regular fan of rays from one point, which is what a spinning LiDAR sends.
+
+Each triangle is tested against the few rays whose angles it spans. Unlike a general ray caster this
+builds no tree, so moving machines cost no more than still ground.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pitsight.arrays import Floats, Ints, compiled
+from pitsight_capture.meshes import Mesh
+
+Vector = tuple[float, float, float]
+
+ANGLE_SLACK_RAD = 5e-5
+"""More than the error of `_atan2`, so that no ray that hits goes untested."""
+
+
+@dataclass(frozen=True)
+class Fan:
+    """Columns go once round from +x towards +y. Lines are spread evenly about the horizon, lowest first."""
+
+    columns: int
+    lines: int
+    vertical_fov_rad: float
+    range_m: float
+
+    @cached_property
+    def rays(self) -> Floats:
+        """Unit vectors (columns × lines, 3), column by column."""
+        azimuth = np.arange(self.columns)[:, None] * 2 * np.pi / self.columns
+        elevation = np.linspace(-0.5, 0.5, self.lines) * self.vertical_fov_rad
+        parts = np.cos(elevation) * np.cos(azimuth), np.cos(elevation) * np.sin(azimuth), np.sin(elevation)
+        return np.stack(np.broadcast_arrays(*parts), axis=-1).reshape(-1, 3).astype(np.float32)
+
+    def cast(self, mesh: Mesh, sensor_from_mesh: Floats, owner: int, ranges: Floats, owners: Ints) -> None:
+        """Shorten each ray's range where the mesh is nearer, and mark those rays with `owner`."""
+        corners = _project(mesh.vertices, sensor_from_mesh)
+        _cast(corners, mesh.triangles, self.rays, self.lines, self.vertical_fov_rad, self.range_m, owner, ranges, owners)
+
+
+@compiled
+def _atan2(y: float, x: float) -> float:
+    """To 2e-5 rad (Abramowitz and Stegun 4.4.47), at a tenth of the library's cost."""
+    ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), 1e-30)
+    s = ratio * ratio
+    angle = ratio * (0.9998660 + s * (-0.3302995 + s * (0.1801410 + s * (-0.0851330 + s * 0.0208351))))
+    angle = np.pi / 2 - angle if abs(y) > abs(x) else angle
+    angle = np.pi - angle if x < 0 else angle
+    return -angle if y < 0 else angle
+
+
+@compiled
+def _project(vertices: Floats, sensor_from_mesh: Floats) -> Floats:
+    """Rows of x, y, z, azimuth, elevation and distance from the axis, in the sensor's frame."""
+    corners, m = np.empty((len(vertices), 6)), sensor_from_mesh.copy()
+    for i in range(len(vertices)):
+        u, v, w = vertices[i, 0], vertices[i, 1], vertices[i, 2]
+        x = m[0, 0] * u + m[0, 1] * v + m[0, 2] * w + m[0, 3]
+        y = m[1, 0] * u + m[1, 1] * v + m[1, 2] * w + m[1, 3]
+        z = m[2, 0] * u + m[2, 1] * v + m[2, 2] * w + m[2, 3]
+        corners[i, 0], corners[i, 1], corners[i, 2] = x, y, z
+        level = np.sqrt(x * x + y * y)
+        corners[i, 3], corners[i, 4], corners[i, 5] = _atan2(y, x), _atan2(z, level), level
+    return corners
+
+
+@compiled
+def _wrapped(angle: float) -> float:
+    return angle - 2 * np.pi if angle > np.pi else angle + 2 * np.pi if angle < -np.pi else angle
+
+
+@compiled
+def _cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@compiled
+def _cast(
+    corners: Floats, triangles: Ints, rays: Floats, lines: int, fov: float, reach: float, owner: int, ranges: Floats, owners: Ints
+) -> None:
+    columns = len(rays) // lines
+    per_azimuth, per_elevation = columns / (2 * np.pi), (lines - 1) / fov
+    for t in range(len(triangles)):
+        a, b, c = np.uint32(triangles[t, 0]), np.uint32(triangles[t, 1]), np.uint32(triangles[t, 2])
+        to_b, to_c = corners[b, 3] - corners[a, 3], corners[c, 3] - corners[a, 3]
+        to_b, to_c = _wrapped(to_b), _wrapped(to_c)
+        left, right = min(0.0, to_b, to_c) - ANGLE_SLACK_RAD, max(0.0, to_b, to_c) + ANGLE_SLACK_RAD
+        # Between its corners a triangle comes nearer to the axis, by cos(span / 2) at most, and looks steeper.
+        nearness = max(1 - (right - left) ** 2 / 8, 1e-6)
+        if min(corners[a, 5], corners[b, 5], corners[c, 5]) * nearness > reach:
+            continue
+        low = min(corners[a, 4], corners[b, 4], corners[c, 4]) - ANGLE_SLACK_RAD
+        high = max(corners[a, 4], corners[b, 4], corners[c, 4]) + ANGLE_SLACK_RAD
+        first_line = int(np.ceil(max((min(low, low / nearness) + fov / 2) * per_elevation, 0.0)))
+        last_line = int(np.floor(min((max(high, high / nearness) + fov / 2) * per_elevation, lines - 1.0)))
+        first_column = int(np.ceil((corners[a, 3] + left) * per_azimuth))
+        last_column = int(np.floor((corners[a, 3] + right) * per_azimuth))
+        if right - left >= np.pi:  # The sensor's axis may pass through it.
+            first_column, last_column = 0, columns - 1
+        if first_line > last_line or first_column > last_column:
+            continue
+        first = corners[a, 0], corners[a, 1], corners[a, 2]
+        second = corners[b, 0], corners[b, 1], corners[b, 2]
+        third = corners[c, 0], corners[c, 1], corners[c, 2]
+        # Neighbours compute a shared edge's plane from the same numbers, so no ray slips between them.
+        p, q, r = _cross(second, third), _cross(third, first), _cross(first, second)
+        volume = first[0] * p[0] + first[1] * p[1] + first[2] * p[2]
+        for column in range(first_column, last_column + 1):
+            start = (column + columns if column < 0 else column - columns if column >= columns else column) * lines
+            for line in range(first_line, last_line + 1):
+                i = np.uint32(start + line)  # Unsigned, so that Numba skips its test for a negative index.
+                x, y, z = rays[i, 0], rays[i, 1], rays[i, 2]
+                u, v = x * p[0] + y * p[1] + z * p[2], x * q[0] + y * q[1] + z * q[2]
+                w = x * r[0] + y * r[1] + z * r[2]
+                distance = volume / (u + v + w)
+                hit = (min(u * volume, v * volume, w * volume) >= 0) & (distance > 0) & (distance < ranges[i])
+                ranges[i] = distance if hit else ranges[i]
+                owners[i] = owner if hit else owners[i]

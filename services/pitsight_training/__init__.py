@@ -1,0 +1,1 @@
+"""Networks, recipes, metrics and reports."""

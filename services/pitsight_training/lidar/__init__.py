@@ -1,0 +1,1 @@
+"""Recipes, metrics and reports for 3D boxes in point clouds."""

@@ -1,0 +1,126 @@
+"""Changing a labelled frame into another that could have been recorded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from pitsight.arrays import Floats, Ints, compiled
+from pitsight.geometry.boxes import inside, near_pairs
+from pitsight.geometry.transforms import pose, transform
+from pitsight.lidar.dataset import Sample
+from pitsight.settings import Settings, Span
+
+PASTE_ATTEMPTS = 6
+PASTE_MIN_GROUND_POINTS = 8
+PASTE_MAX_RELIEF = 0.15
+"""How uneven the ground under a pasted object may be, as a share of the object's height."""
+
+
+class Augmentations(Settings):
+    """In the order in which they are applied. These defaults change nothing."""
+
+    object_sampling: int = Field(0, ge=0, le=50)
+    """Objects from the object database to set down on free, level ground."""
+    flip: bool = False
+    rotation_rad: float = Field(0.0, ge=0)
+    """The largest turn about z, either way."""
+    scaling: Span[PositiveFloat] = (1.0, 1.0)
+    translation_std_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """The paper's random world translation: normal, along x, y and z."""
+    random_altitude_shift_m: Span[float] = (0.0, 0.0)
+    """Uniform, one draw for the whole frame."""
+    constant_altitude_shift_m: float = 0.0
+    thinning_share: float = Field(0.0, ge=0, le=1)
+    """The share of frames that lose up to three quarters of their points, as with a coarser sensor."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    points: Floats
+    boxes: Floats
+    labels: Ints
+    hits: Floats
+    """About how many of the points are on each object."""
+
+
+class SceneSource:
+    """Draws augmented frames. It holds only labels, so memory does not grow with the points."""
+
+    def __init__(self, samples: Sequence[Sample], classes: list[str], augmentations: Augmentations) -> None:
+        self.samples, self.classes, self._augmentations = samples, classes, augmentations
+        self._database = [
+            (sample, index) for sample in samples for index, item in enumerate(sample.frame.objects) if item.difficulty
+        ]
+
+    def scored_boxes(self, label: str | None = None) -> Floats:
+        objects = (sample.frame.objects[index] for sample, index in self._database)
+        return np.array([item.box for item in objects if label in (None, item.label)]).reshape(-1, 7)
+
+    def draw(self, rng: np.random.Generator) -> Scene:
+        sample = self.samples[rng.integers(len(self.samples))]
+        objects = sample.frame.objects
+        labels = np.array([self.classes.index(item.label) for item in objects], int)
+        scene = Scene(sample.points(), sample.frame.boxes(), labels, np.array([item.hits for item in objects], float))
+        for _ in range(self._augmentations.object_sampling):
+            donor, index = self._database[rng.integers(len(self._database))]
+            item, crop = donor.frame.objects[index], donor.files.crops(donor.frame)[index]
+            label = self.classes.index(item.label)
+            scene = paste(scene, Scene(crop, np.array([item.box]), np.array([label]), np.array([item.hits])), rng)
+        return distort(scene, self._augmentations, rng)
+
+
+def paste(scene: Scene, cut_out: Scene, rng: np.random.Generator) -> Scene:
+    """Swing one object about the sensor, which keeps its density and its visible side, until it finds ground.
+
+    Left at its own height, as is usual for streets, it would float above one bench or lie inside another.
+    """
+    for _ in range(PASTE_ATTEMPTS):
+        matrix = pose(yaw=rng.uniform(0, 2 * np.pi))
+        boxes = _moved_boxes(cut_out.boxes, matrix)
+        height = boxes[0, 5]
+        column = inside(scene.points, np.array([*boxes[0, :5], np.inf, boxes[0, 6]]))
+        ground = scene.points[column, 2]
+        if len(ground) < PASTE_MIN_GROUND_POINTS or np.ptp(ground) > PASTE_MAX_RELIEF * height:
+            continue
+        if len(near_pairs(boxes, scene.boxes)[0]):
+            continue
+        matrix[2, 3] = np.median(ground) + height / 2 - boxes[0, 2]
+        return Scene(
+            np.concatenate([scene.points[~column], transform(matrix, cut_out.points).astype(scene.points.dtype)]),
+            np.concatenate([scene.boxes, _moved_boxes(cut_out.boxes, matrix)]),
+            np.concatenate([scene.labels, cut_out.labels]),
+            np.concatenate([scene.hits, cut_out.hits]),
+        )
+    return scene
+
+
+def distort(scene: Scene, settings: Augmentations, rng: np.random.Generator) -> Scene:
+    shift = rng.normal(size=3) * settings.translation_std_m
+    shift[2] += rng.uniform(*settings.random_altitude_shift_m) + settings.constant_altitude_shift_m
+    matrix = pose(shift, rng.uniform(-1, 1) * settings.rotation_rad)
+    matrix[:3, :3] *= rng.uniform(*settings.scaling) * np.array([1, rng.choice([1, -1]) if settings.flip else 1, 1])
+    points, kept = scene.points, 1.0
+    if rng.random() < settings.thinning_share:
+        kept = rng.uniform(0.25, 1)
+        points = points.compress(rng.random(len(points), np.float32) < kept, axis=0)
+    return Scene(_moved_points(points, matrix), _moved_boxes(scene.boxes, matrix), scene.labels, scene.hits * kept)
+
+
+def _moved_boxes(boxes: Floats, matrix: Floats) -> Floats:
+    """For a matrix that keeps z upright and scales evenly."""
+    forward = np.column_stack([np.cos(boxes[:, 6]), np.sin(boxes[:, 6])]) @ matrix[:2, :2].T
+    yaws = np.arctan2(forward[:, 1], forward[:, 0])
+    return np.column_stack([transform(matrix, boxes[:, :3]), boxes[:, 3:6] * matrix[2, 2], yaws])
+
+
+@compiled
+def _moved_points(points: Floats, matrix: Floats) -> Floats:
+    # `transform` would wake BLAS threads, which then fight PyTorch's for the cores.
+    moved = np.empty((len(points), 3))
+    for i in range(len(points)):
+        for axis in range(3):
+            turned = matrix[axis, 0] * points[i, 0] + matrix[axis, 1] * points[i, 1] + matrix[axis, 2] * points[i, 2]
+            moved[i, axis] = turned + matrix[axis, 3]
+    return moved

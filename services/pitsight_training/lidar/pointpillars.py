@@ -1,0 +1,129 @@
+"""The baseline recipe of SimMining-3D: PointPillars with anchors, in a fixed range of heights."""
+
+from typing import Self
+
+import numpy as np
+import torch
+from pydantic import Field, model_validator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pitsight.arrays import Floats, Ints, Mask
+from pitsight.errors import InputError
+from pitsight.lidar import pointpillars
+from pitsight.settings import Span
+from pitsight_training.lidar.augment import Scene, SceneSource
+from pitsight_training.lidar.pointpillars_network import PointPillars, Widths
+from pitsight_training.lidar.recipe import RecipeSettings, trained_range_m
+from pitsight_training.lidar.relief_targets import BACKGROUND_LABEL, FEWEST_HITS, IGNORED_LABEL
+from pitsight_training.onnx_export import Graph
+
+DEFAULTS = {
+    "steps": 12_000,
+    "learning_rate": 0.003,
+    "frames_per_step": 2,
+    "augment": {"flip": True, "scaling": (0.95, 1.05)},
+}
+
+MATCHED_IOU, UNMATCHED_IOU = 0.5, 0.35
+
+
+class Settings(RecipeSettings):
+    half_window_m: float = Field(175.2, gt=0)
+    z_range_m: Span[float] = (-12.0, 4.0)
+    pillar_m: float = Field(2.19, gt=0)
+    points_per_pillar: int = Field(32, ge=1, le=256)
+    widths: Widths = Widths()
+
+    @model_validator(mode="after")
+    def _whole_grid(self) -> Self:
+        cells = 2 * self.half_window_m / self.pillar_m
+        if abs(cells - 8 * round(cells / 8)) > 1e-3 or not 16 <= round(cells) <= 2048:
+            raise ValueError("twice 'half_window_m' must be 16 to 2048 times 'pillar_m', and a multiple of 8 times")
+        return self
+
+
+class Learner:
+    def __init__(self, settings: Settings, source: SceneSource) -> None:
+        self._settings, self._source = settings, source
+        boxes = source.scored_boxes()
+        self.spec = pointpillars.PointPillarsSpec(
+            range_m=min(trained_range_m(boxes), settings.half_window_m),
+            anchors=[self._anchor(label) for label in source.classes],
+            **settings.model_dump(include={"half_window_m", "z_range_m", "pillar_m", "points_per_pillar"}),
+        )
+        self._anchors = pointpillars.anchor_boxes(self.spec)
+        self.network: nn.Module = PointPillars(len(source.classes), self.spec.cells, settings.widths)
+
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        return [torch.optim.AdamW(self.network.parameters(), self._settings.learning_rate, (0.9, 0.99), fused=True)]
+
+    def graphs(self) -> dict[str, Graph]:
+        example = (torch.rand(50, self.spec.points_per_pillar, pointpillars.POINT_FEATURES), torch.arange(50))
+        return {"pointpillars": Graph(self.network, example, ((0,), (0,)))}
+
+    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+        frames, examples = self._settings.frames_per_step, []
+        for frame in range(frames):
+            scene = self._source.draw(rng)
+            features, cells = pointpillars.pillars(scene.points[rng.permutation(len(scene.points))], self.spec)
+            examples.append((features, cells + frame * self.spec.cells**2, *self._assign(scene)))
+        points, cell_ids, labels, wanted = (
+            torch.from_numpy(np.concatenate(column)).to(device) for column in zip(*examples, strict=True)
+        )
+        return _losses(self.network(points, cell_ids, frames).flatten(0, 1), labels, wanted.float())
+
+    def _in_view(self, boxes: Floats) -> Mask:
+        """Whether any of each box is in the range of heights, and its centre in the window."""
+        low, high = self._settings.z_range_m
+        in_window = (abs(boxes[:, :2]) <= self._settings.half_window_m).all(axis=1)
+        return in_window & (boxes[:, 2] + boxes[:, 5] / 2 > low) & (boxes[:, 2] - boxes[:, 5] / 2 < high)
+
+    def _anchor(self, label: str) -> tuple[float, float, float, float]:
+        boxes = self._source.scored_boxes(label)
+        if not self._in_view(boxes).any():
+            raise InputError(f"No {label} lies within 'z_range_m' and 'half_window_m'; widen them.")
+        z, length, width, height = boxes[self._in_view(boxes), 2:6].mean(axis=0).round(3).tolist()
+        return z, length, width, height
+
+    def _assign(self, scene: Scene) -> tuple[Ints, Floats]:
+        """Each anchor's label (1 + class, background or ignored), and the residuals of those that have a class."""
+        anchors = self._anchors
+        anchor_class = np.arange(len(anchors)) // len(pointpillars.ANCHOR_YAWS) % len(self._source.classes)
+        best, owner = np.zeros(len(anchors)), np.zeros(len(anchors), int)
+        labels = np.full(len(anchors), BACKGROUND_LABEL)
+        for index in np.flatnonzero(self._in_view(scene.boxes)):
+            overlap = _upright_iou(anchors, scene.boxes[index : index + 1]) * (anchor_class == scene.labels[index])
+            overlap[overlap.argmax()] = 1  # Every object gets at least its best anchor.
+            owner[overlap > best], best = index, np.maximum(best, overlap)
+        labels[best >= UNMATCHED_IOU] = IGNORED_LABEL
+        matched = np.flatnonzero(best >= MATCHED_IOU)
+        matched = matched[scene.hits[owner[matched]] >= FEWEST_HITS]
+        labels[matched] = anchor_class[matched] + 1
+        return labels, pointpillars.encode_residuals(scene.boxes[owner[matched]], anchors[matched])
+
+
+def _upright_iou(anchors: Floats, box: Floats) -> Floats:
+    """Bird's-eye IoU after turning each box to the nearer of the x and y axes."""
+
+    def extent(boxes: Floats) -> Floats:
+        return np.where(abs(np.sin(boxes[:, 6:])) > np.sqrt(0.5), boxes[:, [4, 3]], boxes[:, [3, 4]])
+
+    a, b = extent(anchors), extent(box)
+    shared = np.clip((a + b) / 2 - abs(anchors[:, :2] - box[:, :2]), 0, np.minimum(a, b)).prod(axis=1)
+    iou: Floats = shared / (a.prod(axis=1) + b.prod(axis=1) - shared)
+    return iou
+
+
+def _losses(output: Tensor, labels: Tensor, wanted: Tensor) -> dict[str, Tensor]:
+    """Focal loss on the classes, smooth L1 on the residuals with the sine of the yaw's error, and direction."""
+    classes, count = output.shape[1] - 9, max(len(wanted), 1)
+    logits, matched = output[labels != IGNORED_LABEL, :classes], output[labels > 0, classes:]
+    truth = functional.one_hot(labels[labels != IGNORED_LABEL], classes + 1)[:, 1:].float()
+    focus = (0.25 * truth + 0.75 * (1 - truth)) * (truth - logits.sigmoid()) ** 2
+    error = torch.cat([matched[:, :6] - wanted[:, :6], torch.sin(matched[:, 6:7] - wanted[:, 6:7])], dim=1)
+    return {
+        "class": (focus * functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")).sum() / count,
+        "box": 2 * functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="sum", beta=1 / 9) / count,
+        "direction": 0.2 * functional.cross_entropy(matched[:, 7:], wanted[:, 7].long(), reduction="sum") / count,
+    }

@@ -1,0 +1,31 @@
+"""What the LiDAR recipes have in common."""
+
+from typing import Protocol
+
+import numpy as np
+from pydantic import Field
+
+from pitsight.arrays import Floats
+from pitsight.items import Record
+from pitsight_training.lidar.augment import Augmentations
+from pitsight_training.loop import Learner, Schedule
+from pitsight_training.onnx_export import Graph
+
+
+class RecipeSettings(Schedule):
+    recipe: str
+    frames_per_step: int = Field(ge=1, le=256)
+    augment: Augmentations
+
+
+class LidarLearner(Learner, Protocol):
+    @property
+    def spec(self) -> Record:
+        """What the predictor needs besides the networks."""
+
+    def graphs(self) -> dict[str, Graph]: ...
+
+
+def trained_range_m(boxes: Floats) -> float:
+    """The distance within which 99 % of the objects were."""
+    return float(np.percentile(np.hypot(boxes[:, 0], boxes[:, 1]), 99).round())

@@ -1,0 +1,90 @@
+"""The examples that the `relief` networks learn from, and their right answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pitsight.arrays import Floats, Ints
+from pitsight.lidar.cloud import Buckets
+from pitsight.lidar.relief import OFFSET_UNITS, PROPOSAL_FIELDS, PROPOSAL_STRIDE, output_cell_centres
+from pitsight.lidar.relief_features import CHANNELS, OVERVIEW_CELL, overview
+from pitsight_training.lidar.augment import Scene
+
+FEWEST_HITS = 20
+"""An object with fewer points on it is neither something to find nor background."""
+PATCH_CELLS = 32
+PATCH_RIM_UNITS = 8.0
+"""An object centred this near a patch's edge is cut, and so is left out of the loss."""
+HEAT_SPREAD_UNITS = 3.2
+BACKGROUND_LABEL, IGNORED_LABEL = 0, -1
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A square of the overview. Patches cost far less per object than whole frames do."""
+
+    corner: Floats
+    features: Floats
+    level: Floats
+    fields: Floats
+    """The right output (classes, 6, X, Y)."""
+    counted: Floats
+    """(classes, X, Y): 0 where heat is neither right nor wrong."""
+
+
+def patch_at(scene: Scene, buckets: Buckets, centre: Floats, classes: int, unit: float) -> Patch:
+    half = PATCH_CELLS * OVERVIEW_CELL * unit / 2
+    corner, size = centre - half, PATCH_CELLS // PROPOSAL_STRIDE
+    features = np.zeros((CHANNELS, PATCH_CELLS, PATCH_CELLS), np.float32)
+    level = overview(buckets.around(centre[0], centre[1], half, half), corner, unit, features)
+    cell_xy = output_cell_centres(np.indices((size, size)).transpose(1, 2, 0), corner, unit)
+    anchors = np.dstack([cell_xy, level[::PROPOSAL_STRIDE, ::PROPOSAL_STRIDE]])
+    blind = np.isnan(anchors[..., 2])
+    fields = np.zeros((classes, PROPOSAL_FIELDS, size, size), np.float32)
+    counted = np.ones((classes, size, size), np.float32)
+    off_centre = abs(scene.boxes[:, :2] - centre).max(axis=1)
+    for index in np.flatnonzero(off_centre < half + scene.boxes[:, 3] / 2):
+        box, label = scene.boxes[index], scene.labels[index]
+        offsets = box[:3] - anchors
+        squared = offsets[..., 0] ** 2 + offsets[..., 1] ** 2
+        if scene.hits[index] < FEWEST_HITS or off_centre[index] > half - PATCH_RIM_UNITS * unit:
+            counted[:, squared < (0.55 * box[3]) ** 2] = 0
+            continue
+        heat = np.exp((squared.min() - squared) / (2 * (HEAT_SPREAD_UNITS * unit) ** 2))
+        own = (heat > fields[label, 0]) & ~blind
+        fields[label, 0, own] = heat[own]
+        fields[label, 1:4, own] = offsets[own] / (OFFSET_UNITS * unit)
+        fields[label, 4:, own] = np.sin(2 * box[6]), np.cos(2 * box[6])
+    return Patch(corner, features, level, fields, counted)
+
+
+def patch_centres(scene: Scene, buckets: Buckets, count: int, unit: float, rng: np.random.Generator) -> Floats:
+    """Three in five near objects, and the rest anywhere that has points."""
+    objects = rng.permutation(scene.boxes[scene.hits >= FEWEST_HITS, :2])[: round(0.6 * count)]
+    anywhere = rng.choice(buckets.occupied(), count - len(objects))
+    centres: Floats = np.concatenate([objects, anywhere]) + rng.uniform(-16, 16, (count, 2)) * unit
+    return centres
+
+
+def jittered_views(boxes: Floats, rng: np.random.Generator) -> Floats:
+    """Views that miss their objects by as much as a first look does, up to as much as a proposal does."""
+    spread = rng.uniform(0.3, 1.6, (len(boxes), 1)) ** 2
+    errors = rng.normal(size=(len(boxes), 4)) * spread * np.column_stack([boxes[:, [3, 3, 5]] * (0.04, 0.04, 0.05), np.full(len(boxes), 0.13)])
+    errors[:, 3] += np.pi * (rng.random(len(boxes)) < 0.3)
+    views: Floats = boxes[:, [0, 1, 2, 6]] + errors
+    return views
+
+
+def match_views(scene: Scene, views: Floats) -> tuple[Ints, Floats]:
+    """For each view, 1 + the class of the object that it is on (or background, or ignored), and that box."""
+    if len(scene.boxes) == 0:
+        return np.full(len(views), BACKGROUND_LABEL), np.ones((len(views), 7))
+    x, y, z, length, width, height, yaw = scene.boxes.T
+    dx, dy = views[:, :1] - x, views[:, 1:2] - y
+    along, across = dx * np.cos(yaw) + dy * np.sin(yaw), dy * np.cos(yaw) - dx * np.sin(yaw)
+    distance = np.hypot(along / (0.38 * length), across / (0.6 * width))
+    distance[abs(views[:, 2:3] - z) > height] = np.inf
+    nearest, distance = distance.argmin(axis=1), distance.min(axis=1)
+    on_object = (distance < 1) & (scene.hits[nearest] >= FEWEST_HITS)
+    labels = np.select([on_object, distance < 1.3], [scene.labels[nearest] + 1, IGNORED_LABEL], BACKGROUND_LABEL)
+    return labels, scene.boxes[nearest]

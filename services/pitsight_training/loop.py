@@ -1,0 +1,117 @@
+"""The training loop of every recipe: schedule, checkpoints, progress, and the stop on a NaN."""
+
+import io
+import math
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Protocol
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from pitsight.errors import PitsightError
+from pitsight.jobs import JobContext
+from pitsight.settings import Settings
+
+CHECKPOINT_EVERY_S = 10.0
+HISTORY_POINTS = 200
+WARM_UP_SHARE, DECAY_SHARE = 0.03, 0.7
+MAX_GRADIENT_NORM = 10.0
+
+
+class Schedule(Settings):
+    seed: int = Field(0, ge=0, lt=2**63)
+    steps: int = Field(ge=1)
+    minutes: float | None = Field(None, gt=0)
+    """Optimise for this long instead of for `steps`. The result then depends on the machine's speed."""
+    learning_rate: float = Field(gt=0)
+
+
+class Learner(Protocol):
+    network: nn.Module
+
+    def optimisers(self) -> list[torch.optim.Optimizer]: ...
+
+    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+        """The weighted loss terms of one batch, which `rng` alone decides."""
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    history: list[dict[str, float]] = field(default_factory=list)
+    """Mean loss terms, each with the step at which its stretch ended."""
+
+    def share_of(self, schedule: Schedule) -> float:
+        return min(self.seconds / (60 * schedule.minutes) if schedule.minutes else self.step / schedule.steps, 1.0)
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def fit(learner: Learner, schedule: Schedule, job: JobContext) -> Progress:
+    """Train, from the job's checkpoint if it has one. The network ends on the CPU, in evaluation mode."""
+    device = best_device()
+    network = learner.network.to(device).train()
+    optimisers = learner.optimisers()
+    checkpoint = _Checkpoint(job, network, optimisers)
+    progress = checkpoint.restore()
+    started, saved_at = time.monotonic() - progress.seconds, progress.seconds
+    recent: defaultdict[str, list[float]] = defaultdict(list)
+    while (share := progress.share_of(schedule)) < 1:
+        losses = learner.losses(np.random.default_rng([schedule.seed, progress.step]), device)
+        total = torch.stack(list(losses.values())).sum()
+        network.zero_grad()
+        torch.autograd.backward(total)
+        if not math.isfinite(total.item() + nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM).item()):
+            raise PitsightError(f"The loss became NaN or infinite at step {progress.step + 1}; lower 'learning_rate'.")
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = schedule.learning_rate * min(0.05 + share / WARM_UP_SHARE, 1, (1 - share) / DECAY_SHARE)
+            optimiser.step()
+        progress.step, progress.seconds = progress.step + 1, time.monotonic() - started
+        for name, loss in losses.items():
+            recent[name].append(loss.item())
+        share = progress.share_of(schedule)
+        if int(share * HISTORY_POINTS) > len(progress.history) or share == 1:
+            progress.history.append({"step": progress.step, **{name: fmean(values) for name, values in recent.items()}})
+            recent.clear()
+        if progress.seconds - saved_at >= CHECKPOINT_EVERY_S or share == 1:
+            checkpoint.save(progress)
+            saved_at = progress.seconds
+        job.report(share, f"step {progress.step}, loss {total.item():.2f}")
+    network.cpu().eval()
+    return progress
+
+
+@dataclass(frozen=True)
+class _Checkpoint:
+    job: JobContext
+    network: nn.Module
+    optimisers: list[torch.optim.Optimizer]
+
+    @property
+    def key(self) -> str:
+        return f"{self.job.job.scratch}/checkpoint.pt"
+
+    def save(self, progress: Progress) -> None:
+        buffer = io.BytesIO()
+        states = [optimiser.state_dict() for optimiser in self.optimisers]
+        torch.save({"network": self.network.state_dict(), "optimisers": states, "progress": vars(progress)}, buffer)
+        self.job.store.put(self.key, buffer.getvalue())
+
+    def restore(self) -> Progress:
+        if not self.job.store.exists(self.key):
+            return Progress()
+        saved = torch.load(io.BytesIO(self.job.store.get(self.key)), map_location="cpu", weights_only=True)
+        self.network.load_state_dict(saved["network"])
+        for optimiser, state in zip(self.optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
+        self.job.log(f"Resuming from step {saved['progress']['step']}.")
+        return Progress(**saved["progress"])

@@ -1,0 +1,1 @@
+"""Pitsight's shared core, and all that a vehicle needs."""

@@ -1,0 +1,1 @@
+"""Transforms and boxes. Metres and radians; x forward, y left, z up."""

@@ -1,0 +1,1 @@
+"""Point clouds to 3D boxes: the stored formats and the predictors."""

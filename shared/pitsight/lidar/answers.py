@@ -1,0 +1,74 @@
+"""What a LiDAR predictor finds: as arrays inside, and as typed answers for users."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pitsight.arrays import Floats, Ints, Mask
+from pitsight.geometry.boxes import suppress
+from pitsight.items import Record
+
+OTHER_CLASS_IOU = 0.5
+"""A truck under a bucket overlaps the excavator's box; only above this are two classes one object."""
+
+
+@dataclass(frozen=True)
+class Found:
+    boxes: Floats
+    scores: Floats
+    labels: Ints
+    """Indices into the model's classes."""
+
+    @classmethod
+    def joined(cls, parts: Iterable["Found"] = ()) -> "Found":
+        rows = [(np.empty((0, 7)), np.empty(0), np.empty(0, int)), *((p.boxes, p.scores, p.labels) for p in parts)]
+        return cls(*map(np.concatenate, zip(*rows, strict=True)))
+
+    def __getitem__(self, which: Ints | Mask) -> "Found":
+        return Found(self.boxes[which], self.scores[which], self.labels[which])
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def distinct(self, same_class_iou: float) -> "Found":
+        """The best box for each object, best first."""
+        return self[suppress(self.boxes, self.scores, self.labels, same_class_iou, OTHER_CLASS_IOU)]
+
+
+class Detection(Record):
+    label: str
+    score: float
+    center: tuple[float, float, float]
+    size: tuple[float, float, float]
+    """Length along the heading, width and height."""
+    yaw: float
+    model: str
+
+    def box(self) -> Floats:
+        return np.array([*self.center, *self.size, self.yaw])
+
+
+class Search(Record):
+    """What one model looked for, and where. Anything else may be present without being reported."""
+
+    model: str
+    classes: list[str]
+    min_score: float
+    range_m: float
+    """How far from the sensor its training objects were. The whole cloud is searched regardless."""
+    z_range_m: tuple[float, float] | None
+    """The heights that it can see, or None for all."""
+    points_outside: int
+    """Usable points above or below those heights."""
+
+
+class CloudAnswer(Record):
+    source: str | None
+    classes: list[str]
+    points: int
+    """Usable points."""
+    dropped: int
+    """Rows that were not finite, or (0, 0, 0)."""
+    detections: list[Detection]
+    searched: list[Search]

@@ -1,0 +1,106 @@
+"""The files of a LiDAR dataset, and the difficulty of an object.
+
+sites/<index>.json    the site's frames, with their splits and boxes
+points/<frame>.npy    float32 (N, 3) in the sensor's frame
+labels/<frame>.npz    each point's class, and the object database's crops
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from pitsight.arrays import Floats, Ints, from_npy, from_npz, to_npz
+from pitsight.items import Dataset, Record, Split
+from pitsight.store import Store
+
+Difficulty = Literal["easy", "moderate", "hard"]
+DIFFICULTIES: tuple[Difficulty, ...] = ("easy", "moderate", "hard")
+
+MIN_SCORED_POINTS = 100
+DENSE_POINTS = 750
+LEVEL_RISE_M = 10.0
+
+
+def difficulty(rise_m: float, points: int) -> Difficulty | None:
+    """One level up for being sparse, and one for being far above or below the sensor (SimMining-3D)."""
+    if points < MIN_SCORED_POINTS:
+        return None
+    return DIFFICULTIES[int(points <= DENSE_POINTS) + int(abs(rise_m) >= LEVEL_RISE_M)]
+
+
+class LabelledObject(Record):
+    label: str
+    box: tuple[float, float, float, float, float, float, float]
+    """x, y, z, length, width, height and yaw in the sensor's frame."""
+    points: int
+    """Points inside the box, ground and dust included."""
+    hits: int
+    """Points on the object itself."""
+    difficulty: Difficulty | None
+    """None for an object with too few points to be scored."""
+
+
+class Frame(Record):
+    id: str
+    group: str
+    """The site, or block of a site, that stays together in one split."""
+    split: Split
+    objects: list[LabelledObject]
+
+    def boxes(self) -> Floats:
+        return np.array([item.box for item in self.objects], np.float64).reshape(-1, 7)
+
+
+class LabelledSite(Record):
+    frames: list[Frame]
+
+
+@dataclass(frozen=True)
+class DatasetFiles:
+    store: Store
+    data: str
+
+    def put_site(self, index: int, site: LabelledSite) -> None:
+        self.store.put(f"{self.data}/sites/{index}.json", site.to_bytes())
+
+    def site(self, index: int) -> LabelledSite:
+        return LabelledSite.model_validate_json(self.store.get(f"{self.data}/sites/{index}.json"))
+
+    def points_key(self, frame: str) -> str:
+        return f"{self.data}/points/{frame}.npy"
+
+    def points(self, frame: Frame) -> Floats:
+        return from_npy(self.store.get(self.points_key(frame.id)))
+
+    def put_labels(self, frame: Frame, point_classes: Ints, crops: list[Floats]) -> None:
+        arrays = {"point_classes": point_classes, "crops": np.concatenate([np.empty((0, 3), np.float32), *crops])}
+        self.store.put(f"{self.data}/labels/{frame.id}.npz", to_npz(arrays))
+
+    def point_classes(self, frame: Frame) -> Ints:
+        """For each point 0, or 1 + the index of its class."""
+        return from_npz(self.store.get(f"{self.data}/labels/{frame.id}.npz"))["point_classes"]
+
+    def crops(self, frame: Frame) -> list[Floats]:
+        """The object database: for each object, the points inside its box, in the sensor's frame."""
+        crops = from_npz(self.store.get(f"{self.data}/labels/{frame.id}.npz"))["crops"]
+        return np.split(crops, np.cumsum([item.points for item in frame.objects], dtype=np.int64))[:-1]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A frame, and where its points are."""
+
+    frame: Frame
+    files: DatasetFiles
+
+    def points(self) -> Floats:
+        return self.files.points(self.frame)
+
+
+def samples(store: Store, dataset: Dataset, split: Split | None = None) -> Iterator[Sample]:
+    """The frames of one split, or of all, a site at a time."""
+    files = DatasetFiles(store, dataset.data)
+    for index in range(len(dataset.sites)):
+        yield from (Sample(frame, files) for frame in files.site(index).frames if split in (None, frame.split))

@@ -1,0 +1,109 @@
+"""Cloud in, boxes out. Evaluation, the command line and Python all run this."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pitsight.arrays import Floats
+from pitsight.errors import InputError
+from pitsight.geometry.transforms import wrap_angle
+from pitsight.items import Model
+from pitsight.lidar.answers import CloudAnswer, Detection, Found, Search
+from pitsight.lidar.cloud import Cloud
+from pitsight.lidar.pointpillars import PointPillarsDetector
+from pitsight.lidar.relief import ReliefDetector
+from pitsight.lidar.tiling import Tile, tiles
+from pitsight.runtime import Networks
+from pitsight.settings import choose
+
+CloudSource = ArrayLike | str | os.PathLike[str]
+"""Points, or the path of a file that holds them."""
+
+
+class Detector(Protocol):
+    """One architecture's pre- and post-processing, for one window."""
+
+    window_m: float
+    margin_m: float
+    z_range_m: tuple[float, float] | None
+    same_class_iou: float
+
+    def window_centre(self, cloud: Cloud) -> Floats: ...
+
+    def find(self, tile: Tile, min_score: float) -> Found: ...
+
+
+DETECTORS: dict[str, Callable[[dict[str, Any], Networks], Detector]] = {
+    "relief": ReliefDetector,
+    "pointpillars": PointPillarsDetector,
+}
+
+
+class LidarPredictor:
+    def __init__(self, model: Model, networks: Networks) -> None:
+        self.model = model
+        self._detector = choose("architecture", model.predictor["architecture"], DETECTORS)(model.predictor, networks)
+
+    def detect(self, source: CloudSource, min_score: float | None = None) -> CloudAnswer:
+        """Boxes in the cloud's own frame, best first. The model's threshold is the default `min_score`."""
+        return detect_with([self], source, min_score)
+
+    def find(self, cloud: Cloud, min_score: float) -> Found:
+        detector = self._detector
+        windows = tiles(cloud, detector.window_centre(cloud), detector.window_m, detector.margin_m)
+        parts = ((tile, detector.find(tile, min_score)) for tile in windows)
+        found = Found.joined(part[tile.trusts(part.boxes) & (part.scores >= min_score)] for tile, part in parts)
+        found.boxes[:, 6] = wrap_angle(found.boxes[:, 6])
+        return found.distinct(detector.same_class_iou)
+
+    def search(self, cloud: Cloud, min_score: float | None) -> tuple[Search, list[Detection]]:
+        model, z_range = self.model, self._detector.z_range_m
+        heights = cloud.points[:, 2]
+        outside = int(np.count_nonzero((heights < z_range[0]) | (heights >= z_range[1]))) if z_range else 0
+        if z_range and outside == len(heights) > 0:
+            raise InputError(
+                f"No point lies in the heights that {model.reference} can see ({z_range[0]:g} to {z_range[1]:g} m); "
+                "give the cloud in the sensor's frame, or use a model of the default recipe."
+            )
+        search = Search(
+            model=model.reference,
+            classes=model.classes,
+            min_score=model.threshold if min_score is None else min_score,
+            range_m=model.predictor["range_m"],
+            z_range_m=z_range,
+            points_outside=outside,
+        )
+        found = self.find(cloud, search.min_score)
+        rows = zip(found.boxes.round(4).tolist(), found.scores.tolist(), found.labels.tolist(), strict=True)
+        return search, [
+            Detection(label=model.classes[label], score=score, center=box[:3], size=box[3:6], yaw=box[6], model=search.model)
+            for box, score, label in rows
+        ]
+
+
+def load_cloud(source: CloudSource) -> Cloud:
+    if not isinstance(source, str | os.PathLike):
+        return Cloud.of(source)
+    from pitsight.formats.clouds import read_cloud
+
+    return read_cloud(Path(source))
+
+
+def detect_with(predictors: Sequence[LidarPredictor], source: CloudSource, min_score: float | None = None) -> CloudAnswer:
+    """One answer from several models."""
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise InputError(f"The minimum score must be between 0 and 1, not {min_score}.")
+    cloud = load_cloud(source)
+    results = [predictor.search(cloud, min_score) for predictor in predictors]
+    return CloudAnswer(
+        source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
+        classes=list(dict.fromkeys(label for search, _ in results for label in search.classes)),
+        points=len(cloud.points),
+        dropped=cloud.dropped,
+        detections=sorted((item for _, found in results for item in found), key=lambda item: -item.score),
+        searched=[search for search, _ in results],
+    )

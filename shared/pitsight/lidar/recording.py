@@ -1,0 +1,88 @@
+"""The files of a LiDAR recording.
+
+sites/<index>.json      the site's runs
+runs/<run>.npz          times, poses and outlines
+points/<frame>.npy      float32 (N, 3) in the sensor's frame
+instances/<frame>.npy   uint8 (N,): 0, or 1 + the index of the object that the ray hit
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pitsight.arrays import Floats, Ints, from_npy, from_npz, to_npy, to_npz
+from pitsight.items import Record
+from pitsight.store import Store
+
+
+class RecordedObject(Record):
+    label: str
+    parts: list[int]
+    """Its rigid parts, as indices into the run's. The first one's x axis is the object's heading."""
+
+
+class Run(Record):
+    """Consecutive frames of one sensor among one set of objects."""
+
+    id: str
+    frames: list[str]
+    objects: list[RecordedObject]
+
+
+class Site(Record):
+    name: str
+    runs: list[Run]
+
+
+@dataclass(frozen=True)
+class Poses:
+    """What the world knew during a run of F frames with P rigid parts."""
+
+    times_s: Floats
+    """(F,)"""
+    world_from_sensor: Floats
+    """(F, 4, 4)"""
+    world_from_part: Floats
+    """(F, P, 4, 4)"""
+    outlines: list[Floats]
+    """For each part, points (V, 3) in its own frame whose convex hull holds it."""
+
+
+@dataclass(frozen=True)
+class RecordingFiles:
+    store: Store
+    data: str
+
+    def put_site(self, index: int, site: Site) -> None:
+        self.store.put(f"{self.data}/sites/{index}.json", site.to_bytes())
+
+    def site(self, index: int) -> Site:
+        return Site.model_validate_json(self.store.get(f"{self.data}/sites/{index}.json"))
+
+    def put_poses(self, run: Run, poses: Poses) -> None:
+        arrays = {
+            "times_s": poses.times_s,
+            "world_from_sensor": poses.world_from_sensor,
+            "world_from_part": poses.world_from_part,
+            "outline_points": np.concatenate([np.empty((0, 3)), *poses.outlines]).astype(np.float32),
+            "outline_ends": np.cumsum([len(outline) for outline in poses.outlines], dtype=np.int64),
+        }
+        self.store.put(f"{self.data}/runs/{run.id}.npz", to_npz(arrays))
+
+    def poses(self, run: Run) -> Poses:
+        arrays = from_npz(self.store.get(f"{self.data}/runs/{run.id}.npz"))
+        outlines = np.split(arrays["outline_points"], arrays["outline_ends"])[:-1]
+        return Poses(arrays["times_s"], arrays["world_from_sensor"], arrays["world_from_part"], outlines)
+
+    def put_frame(self, frame: str, points: Floats, instances: Ints) -> None:
+        self.store.put(self.points_key(frame), to_npy(points))
+        self.store.put(f"{self.data}/instances/{frame}.npy", to_npy(instances))
+
+    def points_key(self, frame: str) -> str:
+        return f"{self.data}/points/{frame}.npy"
+
+    def points(self, frame: str) -> Floats:
+        return from_npy(self.store.get(self.points_key(frame)))
+
+    def instances(self, frame: str) -> Ints:
+        return from_npy(self.store.get(f"{self.data}/instances/{frame}.npy"))

@@ -1,0 +1,32 @@
+"""Running a model's networks. Predictors see only `Network`, whatever runs it."""
+
+import os
+from collections.abc import Callable, Mapping
+
+from pitsight.arrays import Array
+
+Network = Callable[..., Array]
+"""Takes the graph's inputs in order, and gives its one output."""
+
+Networks = Mapping[str, Network]
+
+
+def onnx_network(graph: bytes) -> Network:
+    # ONNX Runtime reports usage to its maker unless this is set before it is imported.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    # Each network has its own threads, which would otherwise spin while the next one needs the cores.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    available = onnxruntime.get_available_providers()
+    providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
+    session = onnxruntime.InferenceSession(graph, options, providers=providers)
+    names = [entry.name for entry in session.get_inputs()]
+
+    def run(*inputs: Array) -> Array:
+        output: Array = session.run(None, dict(zip(names, inputs, strict=True)))[0]
+        return output
+
+    return run

@@ -1,0 +1,104 @@
+"""Typed settings, and the one place where a user's YAML or dictionary becomes them."""
+
+import difflib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+
+from pitsight.errors import InputError
+
+MAX_CONFIG_BYTES = 1 << 20
+
+Config = Mapping[str, Any] | str | os.PathLike[str] | None
+"""Settings as a user gives them: a dictionary, the path of a YAML file, or nothing."""
+
+_Value = TypeVar("_Value")
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] > pair[1]:
+        raise ValueError("give the lower end first")
+    return pair
+
+
+Span = Annotated[tuple[_Value, _Value], AfterValidator(_ordered)]
+"""The lowest and highest value of something that is drawn at random."""
+
+
+class Settings(BaseModel):
+    """Frozen, and strict about keys, so that a typing error cannot pass for a default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def home() -> Path:
+    """The embedded workspace's folder."""
+    return Path(os.environ.get("PITSIGHT_HOME") or "~/.pitsight").expanduser()
+
+
+def read_config(config: Config, **overrides: Any) -> dict[str, Any]:
+    """The user's settings, with each override that is not None laid on top."""
+    values = config if isinstance(config, Mapping) else {} if config is None else _read_yaml(Path(config))
+    return {**values, **{key: value for key, value in overrides.items() if value is not None}}
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise InputError(f"{path} is over 1 MiB, which is too large for a settings file.")
+        values = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}, line {line}, is not valid YAML: {error.problem}.") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not a YAML text file; save it as UTF-8 `key: value` lines.") from error
+    if not isinstance(values, dict | None):
+        raise InputError(f"{path} must hold `key: value` lines.")
+    return values or {}
+
+
+def layered(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
+    """`top` laid over `base`, section by section."""
+    merged = dict(base)
+    for key, value in top.items():
+        both_sections = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = layered(base[key], value) if both_sections else value
+    return merged
+
+
+def choose(what: str, name: object, options: Mapping[str, _Value]) -> _Value:
+    """The option of that name, in any letter case, or an error that lists them."""
+    if not isinstance(name, str) or name.lower() not in options:
+        raise InputError(f"There is no {what} {name!r}; choose from {', '.join(options)}.")
+    return options[name.lower()]
+
+
+def parse(kind: type[_Model], values: Mapping[str, Any]) -> _Model:
+    """Validate settings; the error names the first wrong key."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        path = [part for part in first["loc"] if isinstance(part, str)]
+        key = ".".join(path)
+        if first["type"] == "extra_forbidden":
+            raise InputError(f"Unknown setting '{key}'; {_suggestion(kind, path)}") from None
+        reason = first["msg"].removeprefix("Value error, ")
+        if first["type"] in ("tuple_type", "missing", "too_long"):
+            reason = "give a list of the right length, such as [low, high]"
+        subject = f"Setting '{key}' is" if key else "The settings are"
+        raise InputError(f"{subject} wrong: {reason[0].lower()}{reason[1:]}.") from None
+
+
+def _suggestion(kind: Any, path: list[str]) -> str:
+    for section in path[:-1]:
+        kind = kind.model_fields[section].annotation
+    close = difflib.get_close_matches(path[-1].lower(), kind.model_fields, n=1)
+    return f"did you mean '{close[0]}'?" if close else f"the keys there are {', '.join(kind.model_fields)}."
