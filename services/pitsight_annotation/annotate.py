@@ -37,7 +37,9 @@ class AnnotatePlan(Record):
 def plan_annotation(catalog: Catalog, recording: str, name: str, values: Mapping[str, Any]) -> AnnotatePlan:
     source = catalog.get(Recording, recording)
     catalog.require_free(Dataset, name)
-    return AnnotatePlan(name=name, recording=source, settings=_labeller(source).settings(values).model_dump(mode="json"))
+    return AnnotatePlan(
+        name=name, recording=source, settings=_labeller(source).settings(values).model_dump(mode="json")
+    )
 
 
 def _labeller(recording: Recording) -> Labeller:

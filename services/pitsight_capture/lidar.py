@@ -30,7 +30,9 @@ class LidarSettings(Settings):
     """A further share lost at the maximum range, falling off with the fourth power towards the sensor."""
 
 
-def scan(lidar: LidarSettings, scenery: Mesh, take: Take, rng: np.random.Generator) -> Iterator[tuple[Floats, Ints]]:
+def scan(
+    lidar: LidarSettings, scenery: Mesh, take: Take, rng: np.random.Generator
+) -> Iterator[tuple[Floats, Ints]]:
     """Each frame's points in the sensor's frame, and for each point 0 or 1 + the index of the actor hit."""
     fan = _fan(lidar)
     rays = fan.rays
@@ -41,13 +43,25 @@ def scan(lidar: LidarSettings, scenery: Mesh, take: Take, rng: np.random.Generat
             fan.cast(scenery, sensor_from_world, 0, background, instances)
         ranges = background.copy()
         for number, actor in enumerate([*take.actors, *([take.carrier] if take.carrier else [])], 1):
-            for part, sensor_from_part in zip(actor.parts, sensor_from_world @ actor.world_from_part[frame], strict=True):
+            for part, sensor_from_part in zip(
+                actor.parts, sensor_from_world @ actor.world_from_part[frame], strict=True
+            ):
                 fan.cast(part, sensor_from_part, number, ranges, instances)
         for *centre, radius, extinction in take.dust:
-            _add_dust(rays, ranges, instances, transform(sensor_from_world, np.array(centre)), radius, extinction, rng)
+            _add_dust(
+                rays,
+                ranges,
+                instances,
+                transform(sensor_from_world, np.array(centre)),
+                radius,
+                extinction,
+                rng,
+            )
         ranges[instances > len(take.actors)] = lidar.max_range_m
         near, far = lidar.range_noise_m
-        yield _returns(rays, ranges, instances, lidar.max_range_m, near, far, lidar.dropout, lidar.far_dropout, rng)
+        yield _returns(
+            rays, ranges, instances, lidar.max_range_m, near, far, lidar.dropout, lidar.far_dropout, rng
+        )
 
 
 @cache

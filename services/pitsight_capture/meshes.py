@@ -30,7 +30,9 @@ class Mesh:
 
 
 def merge(meshes: Iterable[Mesh]) -> Mesh:
-    vertices, triangles, count = [np.empty((0, 3))], [np.empty((0, 3), np.int64)], 0
+    vertices: list[Floats] = [np.empty((0, 3))]
+    triangles: list[Ints] = [np.empty((0, 3), np.int64)]
+    count = 0
     for mesh in meshes:
         vertices.append(mesh.vertices)
         triangles.append(mesh.triangles + count)
@@ -93,4 +95,6 @@ def lump(rng: np.random.Generator, centre: ArrayLike, radii: ArrayLike, roughnes
     latitudes = np.linspace(-1.3, 1.3, 5)[:, None, None]
     around = np.cos(latitudes) * _circle(8)
     unit = np.concatenate([around, np.broadcast_to(np.sin(latitudes), (5, 8, 1))], axis=-1)
-    return loft(unit * (1 + rng.uniform(-roughness, roughness, (5, 8, 1))) * np.asarray(radii) + np.asarray(centre))
+    return loft(
+        unit * (1 + rng.uniform(-roughness, roughness, (5, 8, 1))) * np.asarray(radii) + np.asarray(centre)
+    )

@@ -54,7 +54,9 @@ def _record_site(plan: SimulatePlan, site: int, store: Store, data: str) -> Reco
 def _simulate(plan: SimulatePlan, job: JobContext) -> Recording:
     job.shards(_record_site, plan, len(plan.outline.sites), Record)
     source = f"simulated {plan.world}"
-    return job.catalog.add(Recording(name=plan.name, data=job.job.data, source=source, **plan.outline.model_dump()))
+    return job.catalog.add(
+        Recording(name=plan.name, data=job.job.data, source=source, **plan.outline.model_dump())
+    )
 
 
 SIMULATE = Step("simulate", _simulate)

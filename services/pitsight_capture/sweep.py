@@ -38,7 +38,17 @@ class Fan:
     def cast(self, mesh: Mesh, sensor_from_mesh: Floats, owner: int, ranges: Floats, owners: Ints) -> None:
         """Shorten each ray's range where the mesh is nearer, and mark those rays with `owner`."""
         corners = _project(mesh.vertices, sensor_from_mesh)
-        _cast(corners, mesh.triangles, self.rays, self.lines, self.vertical_fov_rad, self.range_m, owner, ranges, owners)
+        _cast(
+            corners,
+            mesh.triangles,
+            self.rays,
+            self.lines,
+            self.vertical_fov_rad,
+            self.range_m,
+            owner,
+            ranges,
+            owners,
+        )
 
 
 @compiled
@@ -79,7 +89,15 @@ def _cross(a: Vector, b: Vector) -> Vector:
 
 @compiled
 def _cast(
-    corners: Floats, triangles: Ints, rays: Floats, lines: int, fov: float, reach: float, owner: int, ranges: Floats, owners: Ints
+    corners: Floats,
+    triangles: Ints,
+    rays: Floats,
+    lines: int,
+    fov: float,
+    reach: float,
+    owner: int,
+    ranges: Floats,
+    owners: Ints,
 ) -> None:
     columns = len(rays) // lines
     per_azimuth, per_elevation = columns / (2 * np.pi), (lines - 1) / fov
@@ -88,7 +106,7 @@ def _cast(
         to_b, to_c = corners[b, 3] - corners[a, 3], corners[c, 3] - corners[a, 3]
         to_b, to_c = _wrapped(to_b), _wrapped(to_c)
         left, right = min(0.0, to_b, to_c) - ANGLE_SLACK_RAD, max(0.0, to_b, to_c) + ANGLE_SLACK_RAD
-        # Between its corners a triangle comes nearer to the axis, by cos(span / 2) at most, and looks steeper.
+        # Between its corners a triangle is nearer to the axis, by cos(span / 2) at most, and looks steeper.
         nearness = max(1 - (right - left) ** 2 / 8, 1e-6)
         if min(corners[a, 5], corners[b, 5], corners[c, 5]) * nearness > reach:
             continue
@@ -109,7 +127,9 @@ def _cast(
         p, q, r = _cross(second, third), _cross(third, first), _cross(first, second)
         volume = first[0] * p[0] + first[1] * p[1] + first[2] * p[2]
         for column in range(first_column, last_column + 1):
-            start = (column + columns if column < 0 else column - columns if column >= columns else column) * lines
+            start = (
+                column + columns if column < 0 else column - columns if column >= columns else column
+            ) * lines
             for line in range(first_line, last_line + 1):
                 i = np.uint32(start + line)  # Unsigned, so that Numba skips its test for a negative index.
                 x, y, z = rays[i, 0], rays[i, 1], rays[i, 2]

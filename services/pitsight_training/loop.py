@@ -48,7 +48,9 @@ class Progress:
     """Mean loss terms, each with the step at which its stretch ended."""
 
     def share_of(self, schedule: Schedule) -> float:
-        return min(self.seconds / (60 * schedule.minutes) if schedule.minutes else self.step / schedule.steps, 1.0)
+        return min(
+            self.seconds / (60 * schedule.minutes) if schedule.minutes else self.step / schedule.steps, 1.0
+        )
 
 
 def best_device() -> torch.device:
@@ -69,18 +71,26 @@ def fit(learner: Learner, schedule: Schedule, job: JobContext) -> Progress:
         total = torch.stack(list(losses.values())).sum()
         network.zero_grad()
         torch.autograd.backward(total)
-        if not math.isfinite(total.item() + nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM).item()):
-            raise PitsightError(f"The loss became NaN or infinite at step {progress.step + 1}; lower 'learning_rate'.")
+        if not math.isfinite(
+            total.item() + nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM).item()
+        ):
+            raise PitsightError(
+                f"The loss became NaN or infinite at step {progress.step + 1}; lower 'learning_rate'."
+            )
         for optimiser in optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = schedule.learning_rate * min(0.05 + share / WARM_UP_SHARE, 1, (1 - share) / DECAY_SHARE)
+                group["lr"] = schedule.learning_rate * min(
+                    0.05 + share / WARM_UP_SHARE, 1, (1 - share) / DECAY_SHARE
+                )
             optimiser.step()
         progress.step, progress.seconds = progress.step + 1, time.monotonic() - started
         for name, loss in losses.items():
             recent[name].append(loss.item())
         share = progress.share_of(schedule)
         if int(share * HISTORY_POINTS) > len(progress.history) or share == 1:
-            progress.history.append({"step": progress.step, **{name: fmean(values) for name, values in recent.items()}})
+            progress.history.append(
+                {"step": progress.step, **{name: fmean(values) for name, values in recent.items()}}
+            )
             recent.clear()
         if progress.seconds - saved_at >= CHECKPOINT_EVERY_S or share == 1:
             checkpoint.save(progress)
@@ -103,7 +113,9 @@ class _Checkpoint:
     def save(self, progress: Progress) -> None:
         buffer = io.BytesIO()
         states = [optimiser.state_dict() for optimiser in self.optimisers]
-        torch.save({"network": self.network.state_dict(), "optimisers": states, "progress": vars(progress)}, buffer)
+        torch.save(
+            {"network": self.network.state_dict(), "optimisers": states, "progress": vars(progress)}, buffer
+        )
         self.job.store.put(self.key, buffer.getvalue())
 
     def restore(self) -> Progress:

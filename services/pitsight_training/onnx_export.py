@@ -39,5 +39,7 @@ def to_onnx(graph: Graph) -> bytes:
         expected = graph.network(*graph.example).numpy()
     actual = onnx_network(data)(*(tensor.numpy() for tensor in graph.example))
     if not np.allclose(actual, expected, atol=1e-3 * max(abs(expected).max(), 1)):
-        raise PitsightError("The exported network disagrees with the trained one, so no model was registered.")
+        raise PitsightError(
+            "The exported network disagrees with the trained one, so no model was registered."
+        )
     return data

@@ -13,7 +13,9 @@ from pitsight_training.tasks import EvaluatePlan, Evaluation, TrainPlan, task_mo
 SPLIT_CHOICES: dict[str, Split | None] = {**{split: split for split in SPLITS}, "all": None}
 
 
-def plan_training(catalog: Catalog, datasets: Sequence[str], name: str, values: Mapping[str, Any]) -> TrainPlan:
+def plan_training(
+    catalog: Catalog, datasets: Sequence[str], name: str, values: Mapping[str, Any]
+) -> TrainPlan:
     catalog.require_free(Model, name)
     sources = [catalog.get(Dataset, dataset) for dataset in dict.fromkeys(datasets)]
     if len({dataset.task for dataset in sources}) != 1:
@@ -24,15 +26,17 @@ def plan_training(catalog: Catalog, datasets: Sequence[str], name: str, values: 
     return TrainPlan(name=name, datasets=sources, settings=settings.model_dump(mode="json"))
 
 
-def plan_evaluation(catalog: Catalog, model: str, dataset: str, split: str | None, iou: float) -> EvaluatePlan:
+def plan_evaluation(
+    catalog: Catalog, model: str, dataset: str, split: str | None, iou: float
+) -> EvaluatePlan:
     """Without a split: the test split, or all frames of a dataset that has none."""
     found, source = catalog.model(model), catalog.get(Dataset, dataset)
     if not 0 < iou <= 1:
         raise InputError(f"The IoU must be above 0 and at most 1, not {iou}.")
     if found.task != source.task or not set(found.classes) & set(source.classes):
         raise InputError(
-            f"{found.reference} finds {', '.join(found.classes)} but '{dataset}' labels {', '.join(source.classes)}; "
-            "they have no class in common."
+            f"{found.reference} finds {', '.join(found.classes)} but '{dataset}' labels "
+            f"{', '.join(source.classes)}; they have no class in common."
         )
     chosen = choose("split", split or ("test" if source.splits["test"].frames else "all"), SPLIT_CHOICES)
     _require_objects(source, chosen)
@@ -42,7 +46,9 @@ def plan_evaluation(catalog: Catalog, model: str, dataset: str, split: str | Non
 def _require_objects(dataset: Dataset, split: Split | None) -> None:
     if not any(size.objects for name, size in dataset.splits.items() if split in (None, name)):
         where = f" in its {split} split" if split else ""
-        raise InputError(f"Dataset '{dataset.name}' has no objects{where}; record more frames, with objects in view.")
+        raise InputError(
+            f"Dataset '{dataset.name}' has no objects{where}; record more frames, with objects in view."
+        )
 
 
 def _train(plan: TrainPlan, job: JobContext) -> Model:

@@ -23,7 +23,8 @@ def compiled(function: _Function) -> _Function:
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return (1 + np.tanh(logits / 2)) / 2
+    chances: Floats = (1 + np.tanh(logits / 2)) / 2
+    return chances
 
 
 def to_npy(array: Array) -> bytes:

@@ -20,7 +20,9 @@ class Catalog:
 
     def all(self, kind: type[_Item]) -> list[_Item]:
         stores = [STARTERS, self.store] if kind is Model else [self.store]
-        items = [kind.from_bytes(store.get(key), key) for store in stores for key in store.keys(f"{kind.kind}s")]
+        items = [
+            kind.from_bytes(store.get(key), key) for store in stores for key in store.keys(f"{kind.kind}s")
+        ]
         return sorted(items, key=lambda item: (item.name, item.created))
 
     def get(self, kind: type[_Named], name: str) -> _Named:
@@ -90,7 +92,9 @@ class Catalog:
     def _missing(self, kind: type[Item], reference: str) -> NotFoundError:
         known = [item.reference for item in self.all(kind)]
         listing = f"there {'is' if len(known) == 1 else 'are'} {', '.join(known[:12]) or 'none yet'}"
-        return NotFoundError(f"No {kind.kind} is named '{reference}'; {listing}{' and more' * (len(known) > 12)}.")
+        return NotFoundError(
+            f"No {kind.kind} is named '{reference}'; {listing}{' and more' * (len(known) > 12)}."
+        )
 
 
 def _manifest_key(kind: type[Item], name: str, version: int | None = None) -> str:

@@ -4,7 +4,8 @@ from pathlib import PurePosixPath
 
 from pitsight.catalog import Catalog
 from pitsight.items import Model
-from pitsight.lidar.predictor import LidarPredictor
+from pitsight.lidar.answers import CloudAnswer
+from pitsight.lidar.predictor import CloudSource, LidarPredictor
 from pitsight.runtime import Networks, onnx_network
 from pitsight.settings import choose, home
 from pitsight.store import FolderStore
@@ -24,3 +25,10 @@ def load_model(reference: str = DEFAULT_CLOUD_MODEL, catalog: Catalog | None = N
     catalog = catalog or Catalog(FolderStore(home()))
     model = catalog.model(reference)
     return choose("task", model.task, PREDICTORS)(model, load_networks(catalog, model))
+
+
+def detect(
+    source: CloudSource, model: str = DEFAULT_CLOUD_MODEL, min_score: float | None = None
+) -> CloudAnswer:
+    """Load a model and run it on one cloud. For many clouds, keep what `load_model` gives."""
+    return load_model(model).detect(source, min_score)

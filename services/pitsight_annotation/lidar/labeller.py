@@ -30,7 +30,9 @@ def settings(values: Mapping[str, Any]) -> LabelSettings:
     return parse(LabelSettings, values)
 
 
-def label_site(recording: Recording, values: Mapping[str, Any], site: int, store: Store, data: str) -> SiteSummary:
+def label_site(
+    recording: Recording, values: Mapping[str, Any], site: int, store: Store, data: str
+) -> SiteSummary:
     rules, source, target = settings(values), RecordingFiles(store, recording.data), DatasetFiles(store, data)
     recorded = source.site(site)
     runs = [(run, source.poses(run)) for run in recorded.runs]
@@ -46,13 +48,19 @@ def label_site(recording: Recording, values: Mapping[str, Any], site: int, store
         name = run.frames[index]
         points, instances = source.points(name), source.instances(name)
         objects, crops = _visible_objects(run, poses, index, points, instances)
-        frame = Frame(id=name, group=f"{recorded.name}/{split}" if lone else recorded.name, split=split, objects=objects)
-        class_of_instance = np.array([0, *(1 + recording.classes.index(item.label) for item in run.objects)], np.uint8)
+        frame = Frame(
+            id=name, group=f"{recorded.name}/{split}" if lone else recorded.name, split=split, objects=objects
+        )
+        class_of_instance = np.array(
+            [0, *(1 + recording.classes.index(item.label) for item in run.objects)], np.uint8
+        )
         store.copy(source.points_key(name), target.points_key(name))
         target.put_labels(frame, class_of_instance[instances], crops)
         frames.append(frame)
     target.put_site(site, LabelledSite(frames=frames))
-    return SiteSummary(splits={split: _size([frame for frame in frames if frame.split == split]) for split in SPLITS})
+    return SiteSummary(
+        splits={split: _size([frame for frame in frames if frame.split == split]) for split in SPLITS}
+    )
 
 
 def distinct_frames(poses: Poses, rules: LabelSettings) -> Iterator[int]:
@@ -70,8 +78,13 @@ def distinct_frames(poses: Poses, rules: LabelSettings) -> Iterator[int]:
 
 def box_from_poses(item: RecordedObject, poses: Poses, index: int) -> Floats:
     """The tightest upright box, in the sensor's frame, around all parts as they stand in that frame."""
-    sensor_from_part = np.linalg.inv(poses.world_from_sensor[index]) @ poses.world_from_part[index, item.parts]
-    outline = [transform(matrix, poses.outlines[part]) for matrix, part in zip(sensor_from_part, item.parts, strict=True)]
+    sensor_from_part = (
+        np.linalg.inv(poses.world_from_sensor[index]) @ poses.world_from_part[index, item.parts]
+    )
+    outline = [
+        transform(matrix, poses.outlines[part])
+        for matrix, part in zip(sensor_from_part, item.parts, strict=True)
+    ]
     return enclosing_box(np.concatenate(outline), heading(sensor_from_part[0]))
 
 
@@ -85,7 +98,9 @@ def _visible_objects(
         crop = points.compress(inside(points, box), axis=0)
         if own or len(crop):
             level = difficulty(box[2], len(crop))
-            objects.append(LabelledObject(label=item.label, box=tuple(box), points=len(crop), hits=own, difficulty=level))
+            objects.append(
+                LabelledObject(label=item.label, box=tuple(box), points=len(crop), hits=own, difficulty=level)
+            )
             crops.append(crop)
     return objects, crops
 

@@ -41,7 +41,9 @@ def _write_frame(sample: Sample, classes: list[str], folder: Path) -> None:
             levels.append(str(DIFFICULTIES.index(item.difficulty)))
     _write_lines(folder / "labels" / f"{frame.id}.txt", labels)
     _write_lines(folder / "difficulty" / f"{frame.id}.txt", levels)
-    _write_semantic(folder / "semantic" / f"{frame.id}.csv", points, sample.files.point_classes(frame), classes)
+    _write_semantic(
+        folder / "semantic" / f"{frame.id}.csv", points, sample.files.point_classes(frame), classes
+    )
 
 
 def _write_semantic(path: Path, points: Floats, point_classes: Ints, classes: list[str]) -> None:

@@ -20,8 +20,8 @@ ON_RIM: dict[Structure, int] = {
     kinds.building: 12, kinds.containers: 3, kinds.tank: 4, kinds.wall: 5, kinds.pole: 8,
     kinds.conveyor: 4, kinds.tree: 35, kinds.hedge: 8,
 }  # fmt: skip
-FRONTAGE: list[Structure] = [kinds.building] * 5 + [kinds.tree, kinds.tree, kinds.wall, kinds.hedge, kinds.containers]
-KERBSIDE: list[Structure] = [kinds.road_vehicle] * 4 + [kinds.tree, kinds.tree, kinds.pole, kinds.pole, kinds.hedge]
+FRONTAGE = (*[kinds.building] * 5, kinds.tree, kinds.tree, kinds.wall, kinds.hedge, kinds.containers)
+KERBSIDE = (*[kinds.road_vehicle] * 4, kinds.tree, kinds.tree, kinds.pole, kinds.pole, kinds.hedge)
 
 STREET_HALF_LENGTH_M = 130.0
 
@@ -39,12 +39,18 @@ def furnish(pit: Pit, amount: float, rng: np.random.Generator) -> tuple[Mesh, Ma
         world_from_structure = pose((*xy, float(ground.height(xy))), yaw)
         placed.append(mesh.moved(world_from_structure))
         low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
-        plan = np.mgrid[low[0] : high[0] + 1 : CELL_M * 0.7, low[1] : high[1] + 1 : CELL_M * 0.7].reshape(2, -1).T
+        plan = (
+            np.mgrid[low[0] : high[0] + 1 : CELL_M * 0.7, low[1] : high[1] + 1 : CELL_M * 0.7]
+            .reshape(2, -1)
+            .T
+        )
         free[ground.cell(plan @ world_from_structure[:2, :2].T + xy)] = False
     return merge(placed), free
 
 
-def _scattered(pit: Pit, free: Mask, amount: float, rng: np.random.Generator) -> Iterator[tuple[Mesh, Floats, float]]:
+def _scattered(
+    pit: Pit, free: Mask, amount: float, rng: np.random.Generator
+) -> Iterator[tuple[Mesh, Floats, float]]:
     if amount == 0:
         return
     roomy, sunk = clearance_m(free) > 6, pit.ground.heights < -3
@@ -62,7 +68,13 @@ def _street(pit: Pit, amount: float, rng: np.random.Generator) -> Iterator[tuple
         return
     kerb = rng.uniform(3.5, 11)
     front = kerb + rng.uniform(3, 9)
-    rows = [(KERBSIDE, kerb), (KERBSIDE, -kerb), (FRONTAGE, front), (FRONTAGE, -front), (FRONTAGE, front + 24)]
+    rows = [
+        (KERBSIDE, kerb),
+        (KERBSIDE, -kerb),
+        (FRONTAGE, front),
+        (FRONTAGE, -front),
+        (FRONTAGE, front + 24),
+    ]
     for choices, offset in rows:
         x = -STREET_HALF_LENGTH_M
         while x < STREET_HALF_LENGTH_M:

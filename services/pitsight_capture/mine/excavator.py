@@ -87,12 +87,16 @@ def _build(rng: np.random.Generator, face_shovel: bool, scale: float, spread: fl
         boom_length, arm_length, bend = about(11.2), about(5.9, 1.4), about(1.7, 6)
         bucket = _backhoe_bucket(about(3.8, 1.5), about(1.8, 2), about(2.6, 1.5))
     boom = [_beam([(0, 0, 0.6), (0.45 * boom_length, bend, 1.05), (boom_length, 0, 0.5)], girth, half_beam)]
-    arm = [_beam([(-about(1.3, 4), 0.3, 0.3), (0.5, 0.15, 0.9), (arm_length, 0, 0.4)], girth, 0.8 * half_beam)]
+    arm = [
+        _beam([(-about(1.3, 4), 0.3, 0.3), (0.5, 0.15, 0.9), (arm_length, 0, 0.4)], girth, 0.8 * half_beam)
+    ]
     if not plain:
         side = -1 if face_shovel else 1
         ram_foot = (0.42 * boom_length, 0.5, bend + side * (girth + 0.3))
         boom.append(both_sides(rod(ram_foot, (boom_length - 0.8, 0.5, side * 1.3), 0.22)))
-        boom.append(both_sides(rod((1.2, half_beam + 0.3, -1.6), (0.45 * boom_length, half_beam + 0.3, bend), 0.27)))
+        boom.append(
+            both_sides(rod((1.2, half_beam + 0.3, -1.6), (0.45 * boom_length, half_beam + 0.3, bend), 0.27))
+        )
         arm.append(both_sides(rod((0.5, 0.45, 1.3 * girth), (arm_length - 0.4, 0.45, 1.1), 0.2)))
     foot = np.array([about(1.7, 4), 0, deck + about(1.9, 3)])
     parts = [part.scaled(scale) for part in (house, undercarriage, merge(boom), merge(arm), bucket)]
@@ -101,9 +105,16 @@ def _build(rng: np.random.Generator, face_shovel: bool, scale: float, spread: fl
 
 def _undercarriage(half_length: float, half_width: float, top: float, deck: float, plain: bool) -> Mesh:
     nose = 0.01 if plain else 0.35 * top
-    end = [(half_length - nose, 0.0), (half_length, nose), (half_length, top - nose), (half_length - nose, top)]
+    end = [
+        (half_length - nose, 0.0),
+        (half_length, nose),
+        (half_length, top - nose),
+        (half_length - nose, top),
+    ]
     track = prism([*end, *[(-x, z) for x, z in reversed(end)]], (0.58 * half_width, half_width))
-    frame = box((-0.5 * half_length, 0.5 * half_length), (-0.6 * half_width, 0.6 * half_width), (0.35 * top, top))
+    frame = box(
+        (-0.5 * half_length, 0.5 * half_length), (-0.6 * half_width, 0.6 * half_width), (0.35 * top, top)
+    )
     return merge([both_sides(track), frame, rod((0, 0, top), (0, 0, deck), 0.5 * half_width, 10)])
 
 
@@ -116,7 +127,9 @@ def _house(
     cab_front, cab_top = nose + rng.uniform(-0.6, 1.0), roof + rng.uniform(0.8, 2.8)
     cab_y = (side * (w - rng.uniform(2.0, 3.2)), side * w)
     cab_rear, rake = cab_front - rng.uniform(2.6, 4.2), 0 if plain else rng.uniform(-0.3, 0.9)
-    cab = prism([(cab_rear, deck), (cab_front, deck), (cab_front - rake, cab_top), (cab_rear, cab_top)], cab_y)
+    cab = prism(
+        [(cab_rear, deck), (cab_front, deck), (cab_front - rake, cab_top), (cab_rear, cab_top)], cab_y
+    )
     mount = np.array([cab_front - 1.0, sum(cab_y) / 2, cab_top + 1.0])
     if plain:
         return merge([box(x, (-w, w), z), cab]), mount
@@ -129,12 +142,16 @@ def _house(
             for h, inset in ((deck, 0), (roof - 2 * rounding, 0), (roof, rounding))
         ]
     )
-    tanks = box((step, nose - rng.uniform(0, 1.5)), (-side * 1.5, -side * w), (deck, rng.uniform(deck + 1.2, roof)))
+    tanks = box(
+        (step, nose - rng.uniform(0, 1.5)), (-side * 1.5, -side * w), (deck, rng.uniform(deck + 1.2, roof))
+    )
     solids = [engine, tanks, cab, box((step, nose), (-w, w), (deck, deck + 0.7))]
     solids.append(box((step, cab_rear), cab_y, (deck, rng.uniform(deck + 1.5, roof))))
     for _ in range(rng.integers(0, 5)):
         px, py, size = rng.uniform(tail + 1.3, step), rng.uniform(1.2 - w, w - 1.2), rng.uniform(0.3, 1.1, 3)
-        solids.append(box((px - size[0], px + size[0]), (py - size[1], py + size[1]), (roof, roof + 1.4 * size[2])))
+        solids.append(
+            box((px - size[0], px + size[0]), (py - size[1], py + size[1]), (roof, roof + 1.4 * size[2]))
+        )
     if rng.random() < 0.6:
         rail = [(px + 0.1, 0.97 * py, roof + 1.1) for px, py in [*plan[1:], plan[0]]]
         solids += [rod(start, end, 0.05, 3) for start, end in pairwise(rail)]
@@ -147,7 +164,9 @@ def _house(
 def _beam(stations: list[tuple[float, float, float]], girth: float, half_width: float) -> Mesh:
     """A box girder through stations of (x, z, half depth)."""
     corners = ((-1, -1), (1, -1), (1, 1), (-1, 1))
-    return loft([[(x, a * half_width, z + b * depth * girth) for a, b in corners] for x, z, depth in stations])
+    return loft(
+        [[(x, a * half_width, z + b * depth * girth) for a, b in corners] for x, z, depth in stations]
+    )
 
 
 def _scoop(profile: list[tuple[float, float]], half_width: float) -> Mesh:

@@ -45,16 +45,22 @@ class Ground:
 
     def drivable(self) -> Mask:
         rise_x, rise_y = np.gradient(self.heights, CELL_M)
-        mask: Mask = rise_x**2 + rise_y**2 < MAX_DRIVABLE_SLOPE**2
-        return mask
+        return np.asarray(np.hypot(rise_x, rise_y) < MAX_DRIVABLE_SLOPE)
 
     def mesh(self) -> Mesh:
         """The field, and a plain at height 0 around it, so that no sensor sees the end of the world."""
-        west, east, south, north = (self.xs[0] - PLAIN_M, self.xs[-1] + PLAIN_M, self.ys[0] - PLAIN_M, self.ys[-1] + PLAIN_M)
+        west, east, south, north = (
+            self.xs[0] - PLAIN_M,
+            self.xs[-1] + PLAIN_M,
+            self.ys[0] - PLAIN_M,
+            self.ys[-1] + PLAIN_M,
+        )
         along_x, along_y = np.linspace(west[0], east[0], 40), np.linspace(south[0], north[0], 30)
         whole_x = np.concatenate([west[:0:-1], along_x, east[1:]])
         plains = [(west, along_y), (east, along_y), (whole_x, south), (whole_x, north)]
-        return merge([_sheet(self.xs, self.ys, self.heights), *(_sheet(xs, ys, np.zeros(1)) for xs, ys in plains)])
+        return merge(
+            [_sheet(self.xs, self.ys, self.heights), *(_sheet(xs, ys, np.zeros(1)) for xs, ys in plains)]
+        )
 
 
 def _sheet(xs: Floats, ys: Floats, heights: Floats) -> Mesh:

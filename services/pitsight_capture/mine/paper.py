@@ -37,7 +37,8 @@ def sensor_cells(ground: Ground, clearance_m: Floats, placement: Placement) -> M
         return (clearance_m > 6) & (above_floor < SAME_LEVEL_M)
     # Ground 9 m away in some direction is a bench lower, so the trailer can see over the crest.
     below = np.min([np.roll(ground.heights, step, axis) for step in (-6, 6) for axis in (0, 1)], axis=0)
-    return (clearance_m > 1) & (ground.heights - below > SAME_LEVEL_M) & (above_floor > 8) & (above_floor < 40)
+    at_crest: Mask = (clearance_m > 1) & (ground.heights - below > SAME_LEVEL_M)
+    return at_crest & (above_floor > 8) & (above_floor < 40)
 
 
 def excavators(
@@ -50,7 +51,9 @@ def excavators(
         Placement.ON_BENCH: lambda heights: heights < level - SAME_LEVEL_M,
     }
     actors: list[Actor] = []
-    for spot in np.concatenate([yard.spots_around(station, RANGE_M, FOOTING_M, rng, suits[placement]) for _ in range(3)]):
+    for spot in np.concatenate(
+        [yard.spots_around(station, RANGE_M, FOOTING_M, rng, suits[placement]) for _ in range(3)]
+    ):
         path = straight_path(spot, rng.uniform(0, 2 * np.pi), SPEED_M_S, times_s)
         if len(actors) < count and yard.has_room(path, FOOTING_M, SWEEP_M):
             yard.take(path, SWEEP_M)

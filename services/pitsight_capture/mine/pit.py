@@ -27,9 +27,14 @@ class Pit:
 
 
 def dig(settings: PitSettings, rng: np.random.Generator) -> Pit:
-    length, width, depth = np.array([settings.length_m, settings.width_m, settings.depth_m]) * rng.uniform(0.96, 1.04, 3)
+    length, width, depth = np.array([settings.length_m, settings.width_m, settings.depth_m]) * rng.uniform(
+        0.96, 1.04, 3
+    )
     half_size = np.array([length, width]) / 2
-    xs, ys = (np.arange(-(n := int((half + RIM_M) / CELL_M)), n + 1, dtype=np.float32) * CELL_M for half in half_size)
+    xs, ys = (
+        np.arange(-(n := int((half + RIM_M) / CELL_M)), n + 1, dtype=np.float32) * CELL_M
+        for half in half_size
+    )
     inset = _distance_inside_outline(xs, ys, half_size, rng)
     heights = _benches(inset, depth, rng)
     ramp = _ramp_line(Ground(xs, ys, ndimage.uniform_filter(heights, 31)), depth, rng)
@@ -62,11 +67,15 @@ def _distance_inside_outline(xs: Floats, ys: Floats, half_size: Floats, rng: np.
     angle = np.linspace(0, 2 * np.pi, 720)
     power = rng.uniform(2.2, 4.0)
     radius = (abs(np.cos(angle)) ** power + abs(np.sin(angle)) ** power) ** (-1 / power)
-    radius *= 1 + sum(rng.uniform(0, 0.2) / k * np.cos(k * angle + rng.uniform(0, 2 * np.pi)) for k in range(2, 8))
+    radius *= 1 + sum(
+        rng.uniform(0, 0.2) / k * np.cos(k * angle + rng.uniform(0, 2 * np.pi)) for k in range(2, 8)
+    )
     outline = radius[:, None] * np.stack([np.cos(angle), np.sin(angle)], axis=1)
     outline = (outline - outline.min(axis=0)) / np.ptp(outline, axis=0) * 2 - 1
     u, v = xs[:, None] / half_size[0], ys[None, :] / half_size[1]
-    edge = np.interp(np.arctan2(v, u), np.arctan2(outline[:, 1], outline[:, 0]), np.hypot(*outline.T), period=2 * np.pi)
+    edge = np.interp(
+        np.arctan2(v, u), np.arctan2(outline[:, 1], outline[:, 0]), np.hypot(*outline.T), period=2 * np.pi
+    )
     apron_m = 9.0
     grown = np.hypot(u, v) < edge + apron_m / half_size.mean()
     inset: Floats = ndimage.distance_transform_edt(grown).astype(np.float32) * CELL_M - apron_m

@@ -32,13 +32,20 @@ def outline(values: Mapping[str, Any]) -> Outline:
 def record_site(values: Mapping[str, Any], site: int, store: Store, data: str) -> None:
     settings, files = mine_settings(values), RecordingFiles(store, data)
     frames = range(*(settings.frames * index // _site_count(settings) for index in (site, site + 1)))
-    runs = [frames[start : start + settings.frames_per_run] for start in range(0, len(frames), settings.frames_per_run)]
+    runs = [
+        frames[start : start + settings.frames_per_run]
+        for start in range(0, len(frames), settings.frames_per_run)
+    ]
     stage = world.stage(settings, site, [len(run) for run in runs])
     recorded = []
     for number, (run_frames, take) in enumerate(zip(runs, stage.takes, strict=True)):
-        run = Run(id=f"{site}-{number}", frames=[f"{frame:06d}" for frame in run_frames], objects=_objects(take))
+        run = Run(
+            id=f"{site}-{number}", frames=[f"{frame:06d}" for frame in run_frames], objects=_objects(take)
+        )
         noise = np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=(site, 3, number)))
-        for frame, (points, instances) in zip(run.frames, lidar.scan(settings.lidar, stage.scenery, take, noise), strict=True):
+        for frame, (points, instances) in zip(
+            run.frames, lidar.scan(settings.lidar, stage.scenery, take, noise), strict=True
+        ):
             files.put_frame(frame, points, instances)
         files.put_poses(run, _poses(take))
         recorded.append(run)

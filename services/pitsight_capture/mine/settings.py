@@ -64,4 +64,6 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 def mine_settings(values: Mapping[str, Any]) -> MineSettings:
     preset = values.get("preset", "varied")
-    return parse(MineSettings, layered(choose("preset", preset, PRESETS), {**values, "preset": preset.lower()}))
+    return parse(
+        MineSettings, layered(choose("preset", preset, PRESETS), {**values, "preset": preset.lower()})
+    )

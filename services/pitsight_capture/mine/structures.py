@@ -38,7 +38,9 @@ def building(rng: np.random.Generator) -> Mesh:
 def containers(rng: np.random.Generator) -> Mesh:
     half = rng.choice([3.0, 6.1])
     stacks = 2.6 * rng.integers(1, 4, rng.integers(1, 5))
-    return merge(box((-half, half), (2.6 * i, 2.6 * i + 2.4), (FOOTING_M, top)) for i, top in enumerate(stacks))
+    return merge(
+        box((-half, half), (2.6 * i, 2.6 * i + 2.4), (FOOTING_M, top)) for i, top in enumerate(stacks)
+    )
 
 
 def tank(rng: np.random.Generator) -> Mesh:
@@ -63,12 +65,18 @@ def pole(rng: np.random.Generator) -> Mesh:
     return merge([rod((0, 0, FOOTING_M), (0, 0, height), rng.uniform(0.1, 0.3), 5), arm])
 
 
-def _leaves(rng: np.random.Generator, centre: tuple[float, float, float], radii: tuple[float, float, float]) -> Mesh:
+def _leaves(
+    rng: np.random.Generator, centre: tuple[float, float, float], radii: tuple[float, float, float]
+) -> Mesh:
     """Loose triangles in an ellipsoid, so that rays reach different depths as they do in foliage."""
     count = 110
     spots = rng.normal(size=(count, 1, 3))
     spots *= rng.uniform(0.4, 1, (count, 1, 1)) / np.linalg.norm(spots, axis=-1, keepdims=True)
-    corners = spots * radii + centre + rng.uniform(-1, 1, (count, 3, 3)) * np.cbrt(np.prod(radii)) * rng.uniform(0.2, 0.4)
+    corners = (
+        spots * radii
+        + centre
+        + rng.uniform(-1, 1, (count, 3, 3)) * np.cbrt(np.prod(radii)) * rng.uniform(0.2, 0.4)
+    )
     return Mesh(corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3))
 
 
@@ -81,14 +89,21 @@ def tree(rng: np.random.Generator) -> Mesh:
 
 def hedge(rng: np.random.Generator) -> Mesh:
     half, width, height = rng.uniform((2, 1, 1), (10, 3, 4))
-    return merge([lump(rng, (0, 0, 0), (0.9 * half, 0.8 * width, height), 0.2), _leaves(rng, (0, 0, 1), (half, width, height))])
+    return merge(
+        [
+            lump(rng, (0, 0, 0), (0.9 * half, 0.8 * width, height), 0.2),
+            _leaves(rng, (0, 0, 1), (half, width, height)),
+        ]
+    )
 
 
 def conveyor(rng: np.random.Generator) -> Mesh:
     """An inclined belt on trestles, with a hopper at its foot: a machine's outline, but no machine."""
     half, width, low, high = rng.uniform((9, 0.7, 1.0, 3), (25, 1.6, 4.0, 14))
     depth = rng.uniform(0.6, 2.2)
-    solids = [prism([(-half, low), (half, high), (half, high + depth), (-half, low + depth)], (-width, width))]
+    solids = [
+        prism([(-half, low), (half, high), (half, high + depth), (-half, low + depth)], (-width, width))
+    ]
     for share in np.linspace(0.1, rng.uniform(0.6, 1), rng.integers(2, 6)):
         x = (2 * share - 1) * half
         solids.append(both_sides(rod((x, 2 * width, FOOTING_M), (x, width, low + share * (high - low)), 0.2)))
@@ -103,8 +118,14 @@ def conveyor(rng: np.random.Generator) -> Mesh:
 def road_vehicle(rng: np.random.Generator) -> Mesh:
     """A parked car, van, lorry or bus."""
     large = rng.random() < 0.25
-    half, width, top = rng.uniform((3, 1.1, 2.4), (7, 1.3, 4)) if large else rng.uniform((1.9, 0.8, 1.4), (2.7, 1, 2))
-    cabin = [(-0.95 * half, 0.9), (0.95 * half if large else 0.5 * half, 0.9), (0.9 * half if large else 0, top)]
+    half, width, top = (
+        rng.uniform((3, 1.1, 2.4), (7, 1.3, 4)) if large else rng.uniform((1.9, 0.8, 1.4), (2.7, 1, 2))
+    )
+    cabin = [
+        (-0.95 * half, 0.9),
+        (0.95 * half if large else 0.5 * half, 0.9),
+        (0.9 * half if large else 0, top),
+    ]
     axles = [rod((x, -width, 0.35), (x, width, 0.35), 0.38, 6) for x in (-0.6 * half, 0.6 * half)]
     body = box((-half, half), (-width, width), (0.3, 0.9))
     return merge([body, prism([*cabin, (-0.9 * half, top)], (-0.95 * width, 0.95 * width)), *axles])

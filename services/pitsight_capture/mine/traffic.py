@@ -44,10 +44,14 @@ def dig(
     for xy, phase in zip(path, (1 - np.cos(2 * np.pi * cycle)) / 2, strict=True):
         # The bucket is up before the swing brings it over the truck.
         joints = machine.lifted(start + min(2 * phase, 1) * (end - start))
-        poses.append(yard.ground.standing(xy, tracks) @ machine.base_from_parts(first_slew + swing * phase**2, joints))
+        poses.append(
+            yard.ground.standing(xy, tracks) @ machine.base_from_parts(first_slew + swing * phase**2, joints)
+        )
     world_from_part = np.array(poses)
     pins = world_from_part[:, -2:, :3, 3].reshape(-1, 3)
-    if (yard.ground.height(pins[:, :2]) - pins[:, 2]).max() > 0:  # The bucket may bite into a pile; the arm may not.
+    if (
+        yard.ground.height(pins[:, :2]) - pins[:, 2]
+    ).max() > 0:  # The bucket may bite into a pile; the arm may not.
         return []
     yard.take(path, reach_m)
     for berthed in trucks:
@@ -90,7 +94,9 @@ def raise_dust(actors: list[Actor], sensor: Floats, rng: np.random.Generator) ->
     sources = [transform(actor.world_from_part[0, 0], np.zeros(3)) for actor in actors if rng.random() < 0.4]
     sources += [sensor + rng.normal(0, (40, 40, 2)) for _ in range(rng.integers(1, 4))]
     centres = np.array(sources) + rng.normal((0, 0, 3), (8, 8, 1), (len(sources), 3))
-    return np.column_stack([centres, rng.uniform(4, 13, len(sources)), rng.uniform(0.004, 0.04, len(sources))])
+    return np.column_stack(
+        [centres, rng.uniform(4, 13, len(sources)), rng.uniform(0.004, 0.04, len(sources))]
+    )
 
 
 def _placed(yard: Yard, truck: Truck, path: Floats, yaws: Floats, tip: float = 0.0) -> list[Actor]:
@@ -101,5 +107,7 @@ def _placed(yard: Yard, truck: Truck, path: Floats, yaws: Floats, tip: float = 0
 
 
 def _truck_actor(yard: Yard, truck: Truck, path: Floats, yaws: Floats, tip: float = 0.0) -> Actor:
-    poses = [yard.ground.standing(xy, yaw) @ truck.base_from_parts(tip) for xy, yaw in zip(path, yaws, strict=True)]
+    poses = [
+        yard.ground.standing(xy, yaw) @ truck.base_from_parts(tip) for xy, yaw in zip(path, yaws, strict=True)
+    ]
     return Actor(HAUL_TRUCK, truck.parts, np.array(poses))

@@ -40,7 +40,11 @@ def random_truck(rng: np.random.Generator, loaded: bool) -> Truck:
         box((nose - 0.4, nose + 0.3), (-track + 0.6, track - 0.6), (0.9, 1.4)),
         box((headboard + 0.4, nose), (-track, track), (deck, deck + 0.25)),
         box((headboard + 0.8, nose - 1.1), (cab_side * 1.4, cab_side * (track - 0.4)), (deck, deck + 1.9)),
-        box((headboard + 0.8, nose - 1.4), (-cab_side * 1.0, -cab_side * 3.2), (deck, deck + rng.uniform(0.6, 1.8))),
+        box(
+            (headboard + 0.8, nose - 1.4),
+            (-cab_side * 1.0, -cab_side * 3.2),
+            (deck, deck + rng.uniform(0.6, 1.8)),
+        ),
         both_sides(rod((-0.7, 2.1, 2.1), (0.9, 2.1, 2.1), rng.uniform(0.6, 1.0), 6)),
         rod((nose + 0.2, cab_side * 2.8, 1.3), (nose + 0.2, -cab_side * 2.4, deck), 0.3),
         rod((nose, -track, deck + 1.2), (nose, track, deck + 1.2), 0.05, 3),
@@ -52,7 +56,10 @@ def random_truck(rng: np.random.Generator, loaded: bool) -> Truck:
         both_sides(prism(wall, (3.95, 4.2))),
         prism([belly, lip, (belly[0], belly[1] + 0.3)], (-4.0, 4.0)),
         prism([belly, (headboard + 0.5, canopy - 0.2), (headboard, canopy - 0.2)], (-4.1, 4.1)),
-        prism([(headboard, canopy - 0.6), (peak, canopy - 0.15), (peak, canopy), (headboard, canopy - 0.2)], (-4.1, 4.1)),
+        prism(
+            [(headboard, canopy - 0.6), (peak, canopy - 0.15), (peak, canopy), (headboard, canopy - 0.2)],
+            (-4.1, 4.1),
+        ),
     ]
     if loaded:
         tray.append(lump(rng, (-2.0, 0, sill - 0.4), (3.9, 3.5, rng.uniform(1.0, 1.9)), 0.1))

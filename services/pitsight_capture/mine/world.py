@@ -60,9 +60,13 @@ class _Director:
                 sensor = take.world_from_sensor[0, :3, 3]
                 return replace(take, dust=traffic.raise_dust(take.actors, sensor, rng)) if dusty else take
             number += rng.random() < 0.05  # A pit may have no room at all for one of the paper's placements.
-        raise InputError("The pit has no room for these machines; lower 'excavators', 'clutter' or 'frames_per_run'.")
+        raise InputError(
+            "The pit has no room for these machines; lower 'excavators', 'clutter' or 'frames_per_run'."
+        )
 
-    def _paper_take(self, yard: Yard, placement: paper.Placement, times_s: Floats, rng: np.random.Generator) -> Take | None:
+    def _paper_take(
+        self, yard: Yard, placement: paper.Placement, times_s: Floats, rng: np.random.Generator
+    ) -> Take | None:
         cells = np.argwhere(paper.sensor_cells(yard.ground, self.clearance_m, placement))
         if len(cells) == 0:
             return None
@@ -74,6 +78,7 @@ class _Director:
 
     def _varied_take(self, yard: Yard, times_s: Floats, rng: np.random.Generator) -> Take | None:
         settings, carrier = self.settings, None
+        world_from_sensor: Floats
         if settings.platform == "machine" or (settings.platform == "mixed" and rng.random() < 0.4):
             carrier, mount = self._carrier(yard, times_s, rng)
             if carrier is None:
@@ -81,9 +86,18 @@ class _Director:
             world_from_sensor = carrier.world_from_part[:, 0] @ pose(mount)
         else:
             in_street = settings.clutter > 0 and rng.random() < 0.15
-            station = np.array([rng.uniform(-90, 90), clutter.street_y(self.pit)]) if in_street else self._open_spot(3, rng)
+            station = (
+                np.array([rng.uniform(-90, 90), clutter.street_y(self.pit)])
+                if in_street
+                else self._open_spot(3, rng)
+            )
             world_from_sensor = self._trailer(yard, station, times_s, rng)
-        return Take(times_s, world_from_sensor, self._machines(yard, world_from_sensor[0, :2, 3], times_s, rng), carrier)
+        return Take(
+            times_s,
+            world_from_sensor,
+            self._machines(yard, world_from_sensor[0, :2, 3], times_s, rng),
+            carrier,
+        )
 
     def _machines(self, yard: Yard, centre: Floats, times_s: Floats, rng: np.random.Generator) -> list[Actor]:
         def somewhere(place: Callable[[Floats], list[Actor]], footing_m: float) -> list[Actor]:
@@ -91,7 +105,10 @@ class _Director:
 
         def excavator() -> list[Actor]:
             machine, loads = random_excavator(rng), rng.random() < self.settings.loading_share
-            return somewhere(lambda spot: traffic.dig(yard, machine, spot, times_s, loads, rng), traffic.EXCAVATOR_FOOTING_M)
+            return somewhere(
+                lambda spot: traffic.dig(yard, machine, spot, times_s, loads, rng),
+                traffic.EXCAVATOR_FOOTING_M,
+            )
 
         def truck() -> list[Actor]:
             machine, activity = random_truck(rng, loaded=rng.random() < 0.5), rng.random()
@@ -101,7 +118,12 @@ class _Director:
             return somewhere(lambda spot: act(yard, machine, spot, times_s, rng), traffic.TRUCK_FOOTING_M)
 
         wanted = [(excavator, self.settings.excavators), (truck, self.settings.haul_trucks)]
-        return [actor for make, span in wanted for _ in range(rng.integers(*span, endpoint=True)) for actor in make()]
+        return [
+            actor
+            for make, span in wanted
+            for _ in range(rng.integers(*span, endpoint=True))
+            for actor in make()
+        ]
 
     def _carrier(self, yard: Yard, times_s: Floats, rng: np.random.Generator) -> tuple[Actor | None, Floats]:
         spot = self._open_spot(traffic.EXCAVATOR_FOOTING_M, rng)
@@ -118,7 +140,9 @@ class _Director:
     def _trailer(self, yard: Yard, station: Floats, times_s: Floats, rng: np.random.Generator) -> Floats:
         yard.take(straight_path(station, 0, 0, times_s), 3.0)
         height = yard.ground.height(station) + rng.uniform(*self.settings.mast_height_m)
-        world_from_sensor = pose((*station, height), rng.uniform(0, 2 * np.pi), *rng.normal(0, self.settings.trailer_tilt_rad, 2))
+        world_from_sensor = pose(
+            (*station, height), rng.uniform(0, 2 * np.pi), *rng.normal(0, self.settings.trailer_tilt_rad, 2)
+        )
         return np.tile(world_from_sensor, (len(times_s), 1, 1))
 
     def _open_spot(self, footing_m: float, rng: np.random.Generator) -> Floats:

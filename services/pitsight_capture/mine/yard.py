@@ -44,4 +44,4 @@ class Yard:
 
 
 def straight_path(start: Floats, bearing: float, speed_m_s: float, times_s: Floats) -> Floats:
-    return start + (speed_m_s * times_s)[:, None] * np.array([np.cos(bearing), np.sin(bearing)])
+    return start + np.outer(speed_m_s * times_s, [np.cos(bearing), np.sin(bearing)])

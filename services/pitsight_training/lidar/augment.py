@@ -51,7 +51,10 @@ class SceneSource:
     def __init__(self, samples: Sequence[Sample], classes: list[str], augmentations: Augmentations) -> None:
         self.samples, self.classes, self._augmentations = samples, classes, augmentations
         self._database = [
-            (sample, index) for sample in samples for index, item in enumerate(sample.frame.objects) if item.difficulty
+            (sample, index)
+            for sample in samples
+            for index, item in enumerate(sample.frame.objects)
+            if item.difficulty
         ]
 
     def scored_boxes(self, label: str | None = None) -> Floats:
@@ -59,15 +62,19 @@ class SceneSource:
         return np.array([item.box for item in objects if label in (None, item.label)]).reshape(-1, 7)
 
     def draw(self, rng: np.random.Generator) -> Scene:
-        sample = self.samples[rng.integers(len(self.samples))]
+        sample = self.samples[int(rng.integers(len(self.samples)))]
         objects = sample.frame.objects
         labels = np.array([self.classes.index(item.label) for item in objects], int)
-        scene = Scene(sample.points(), sample.frame.boxes(), labels, np.array([item.hits for item in objects], float))
+        scene = Scene(
+            sample.points(), sample.frame.boxes(), labels, np.array([item.hits for item in objects], float)
+        )
         for _ in range(self._augmentations.object_sampling):
             donor, index = self._database[rng.integers(len(self._database))]
             item, crop = donor.frame.objects[index], donor.files.crops(donor.frame)[index]
             label = self.classes.index(item.label)
-            scene = paste(scene, Scene(crop, np.array([item.box]), np.array([label]), np.array([item.hits])), rng)
+            scene = paste(
+                scene, Scene(crop, np.array([item.box]), np.array([label]), np.array([item.hits])), rng
+            )
         return distort(scene, self._augmentations, rng)
 
 
@@ -88,7 +95,9 @@ def paste(scene: Scene, cut_out: Scene, rng: np.random.Generator) -> Scene:
             continue
         matrix[2, 3] = np.median(ground) + height / 2 - boxes[0, 2]
         return Scene(
-            np.concatenate([scene.points[~column], transform(matrix, cut_out.points).astype(scene.points.dtype)]),
+            np.concatenate(
+                [scene.points[~column], transform(matrix, cut_out.points).astype(scene.points.dtype)]
+            ),
             np.concatenate([scene.boxes, _moved_boxes(cut_out.boxes, matrix)]),
             np.concatenate([scene.labels, cut_out.labels]),
             np.concatenate([scene.hits, cut_out.hits]),
@@ -100,12 +109,16 @@ def distort(scene: Scene, settings: Augmentations, rng: np.random.Generator) -> 
     shift = rng.normal(size=3) * settings.translation_std_m
     shift[2] += rng.uniform(*settings.random_altitude_shift_m) + settings.constant_altitude_shift_m
     matrix = pose(shift, rng.uniform(-1, 1) * settings.rotation_rad)
-    matrix[:3, :3] *= rng.uniform(*settings.scaling) * np.array([1, rng.choice([1, -1]) if settings.flip else 1, 1])
+    matrix[:3, :3] *= rng.uniform(*settings.scaling) * np.array(
+        [1, rng.choice([1, -1]) if settings.flip else 1, 1]
+    )
     points, kept = scene.points, 1.0
     if rng.random() < settings.thinning_share:
         kept = rng.uniform(0.25, 1)
         points = points.compress(rng.random(len(points), np.float32) < kept, axis=0)
-    return Scene(_moved_points(points, matrix), _moved_boxes(scene.boxes, matrix), scene.labels, scene.hits * kept)
+    return Scene(
+        _moved_points(points, matrix), _moved_boxes(scene.boxes, matrix), scene.labels, scene.hits * kept
+    )
 
 
 def _moved_boxes(boxes: Floats, matrix: Floats) -> Floats:
@@ -121,6 +134,10 @@ def _moved_points(points: Floats, matrix: Floats) -> Floats:
     moved = np.empty((len(points), 3))
     for i in range(len(points)):
         for axis in range(3):
-            turned = matrix[axis, 0] * points[i, 0] + matrix[axis, 1] * points[i, 1] + matrix[axis, 2] * points[i, 2]
+            turned = (
+                matrix[axis, 0] * points[i, 0]
+                + matrix[axis, 1] * points[i, 1]
+                + matrix[axis, 2] * points[i, 2]
+            )
             moved[i, axis] = turned + matrix[axis, 3]
     return moved

@@ -125,7 +125,9 @@ def curve(outcomes: Sequence[Outcome], label: str | None, level: str, overlap: O
     for outcome in outcomes:
         counted = outcome.counted(label, level)
         objects += sum(counted)
-        for name, score, matched in zip(outcome.labels, outcome.found.scores, outcome.matches[overlap], strict=True):
+        for name, score, matched in zip(
+            outcome.labels, outcome.found.scores, outcome.matches[overlap], strict=True
+        ):
             if label in (None, name) and (matched == UNMATCHED or counted[matched]):
                 scores.append(score)
                 correct.append(matched != UNMATCHED)
@@ -186,9 +188,10 @@ def table(outcomes: Sequence[Outcome], classes: Sequence[str], threshold: float)
 def operating_threshold(outcomes: Sequence[Outcome]) -> float:
     """The middle of the scores whose F1 for noticing objects is within half a point of the best.
 
-    The overlap is loose on purpose: dropping a real machine because its outline is rough would be unsafe.
+    The overlap is loose, and the threshold capped, on purpose: dropping a real machine because its outline
+    is rough would be unsafe.
     """
-    noticing, thresholds = curve(outcomes, None, "all", "seen"), np.linspace(0.1, 0.9, 81)
+    noticing, thresholds = curve(outcomes, None, "all", "seen"), np.linspace(0.1, 0.65, 56)
     right, wrong = np.array([noticing.counts(threshold) for threshold in thresholds]).T
     f1 = 2 * right / np.maximum(right + wrong + noticing.objects, 1)
     return float(np.median(thresholds[f1 >= f1.max() - 0.005]).round(2))

@@ -39,7 +39,9 @@ class Settings(RecipeSettings):
     def _whole_grid(self) -> Self:
         cells = 2 * self.half_window_m / self.pillar_m
         if abs(cells - 8 * round(cells / 8)) > 1e-3 or not 16 <= round(cells) <= 2048:
-            raise ValueError("twice 'half_window_m' must be 16 to 2048 times 'pillar_m', and a multiple of 8 times")
+            raise ValueError(
+                "twice 'half_window_m' must be 16 to 2048 times 'pillar_m', and a multiple of 8 times"
+            )
         return self
 
 
@@ -56,7 +58,11 @@ class Learner:
         self.network: nn.Module = PointPillars(len(source.classes), self.spec.cells, settings.widths)
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
-        return [torch.optim.AdamW(self.network.parameters(), self._settings.learning_rate, (0.9, 0.99), fused=True)]
+        return [
+            torch.optim.AdamW(
+                self.network.parameters(), self._settings.learning_rate, (0.9, 0.99), fused=True
+            )
+        ]
 
     def graphs(self) -> dict[str, Graph]:
         example = (torch.rand(50, self.spec.points_per_pillar, pointpillars.POINT_FEATURES), torch.arange(50))
@@ -66,7 +72,9 @@ class Learner:
         frames, examples = self._settings.frames_per_step, []
         for frame in range(frames):
             scene = self._source.draw(rng)
-            features, cells = pointpillars.pillars(scene.points[rng.permutation(len(scene.points))], self.spec)
+            features, cells = pointpillars.pillars(
+                scene.points[rng.permutation(len(scene.points))], self.spec
+            )
             examples.append((features, cells + frame * self.spec.cells**2, *self._assign(scene)))
         points, cell_ids, labels, wanted = (
             torch.from_numpy(np.concatenate(column)).to(device) for column in zip(*examples, strict=True)
@@ -87,13 +95,15 @@ class Learner:
         return z, length, width, height
 
     def _assign(self, scene: Scene) -> tuple[Ints, Floats]:
-        """Each anchor's label (1 + class, background or ignored), and the residuals of those that have a class."""
+        """Each anchor's label (1 + class, background or ignored), and the matched anchors' residuals."""
         anchors = self._anchors
         anchor_class = np.arange(len(anchors)) // len(pointpillars.ANCHOR_YAWS) % len(self._source.classes)
         best, owner = np.zeros(len(anchors)), np.zeros(len(anchors), int)
         labels = np.full(len(anchors), BACKGROUND_LABEL)
         for index in np.flatnonzero(self._in_view(scene.boxes)):
-            overlap = _upright_iou(anchors, scene.boxes[index : index + 1]) * (anchor_class == scene.labels[index])
+            overlap = _upright_iou(anchors, scene.boxes[index : index + 1]) * (
+                anchor_class == scene.labels[index]
+            )
             overlap[overlap.argmax()] = 1  # Every object gets at least its best anchor.
             owner[overlap > best], best = index, np.maximum(best, overlap)
         labels[best >= UNMATCHED_IOU] = IGNORED_LABEL
@@ -116,14 +126,19 @@ def _upright_iou(anchors: Floats, box: Floats) -> Floats:
 
 
 def _losses(output: Tensor, labels: Tensor, wanted: Tensor) -> dict[str, Tensor]:
-    """Focal loss on the classes, smooth L1 on the residuals with the sine of the yaw's error, and direction."""
+    """Focal loss on the classes, smooth L1 on the residuals (for yaw, the error's sine), and direction."""
     classes, count = output.shape[1] - 9, max(len(wanted), 1)
     logits, matched = output[labels != IGNORED_LABEL, :classes], output[labels > 0, classes:]
     truth = functional.one_hot(labels[labels != IGNORED_LABEL], classes + 1)[:, 1:].float()
     focus = (0.25 * truth + 0.75 * (1 - truth)) * (truth - logits.sigmoid()) ** 2
     error = torch.cat([matched[:, :6] - wanted[:, :6], torch.sin(matched[:, 6:7] - wanted[:, 6:7])], dim=1)
     return {
-        "class": (focus * functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")).sum() / count,
-        "box": 2 * functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="sum", beta=1 / 9) / count,
-        "direction": 0.2 * functional.cross_entropy(matched[:, 7:], wanted[:, 7].long(), reduction="sum") / count,
+        "class": (focus * functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")).sum()
+        / count,
+        "box": 2
+        * functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="sum", beta=1 / 9)
+        / count,
+        "direction": 0.2
+        * functional.cross_entropy(matched[:, 7:], wanted[:, 7].long(), reduction="sum")
+        / count,
     }

@@ -3,6 +3,7 @@
 import math
 
 import torch
+from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 from pitsight.lidar.pointpillars import ANCHOR_YAWS, POINT_FEATURES
@@ -15,10 +16,10 @@ INITIAL_SCORE = 0.01
 class Widths(Settings):
     """The defaults are OpenPCDet's."""
 
-    pillar: int = 64
-    layers: tuple[int, int, int] = (3, 5, 5)
-    filters: tuple[int, int, int] = (64, 128, 256)
-    upsampled: int = 128
+    pillar: PositiveInt = 64
+    layers: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt] = (3, 5, 5)
+    filters: tuple[PositiveInt, PositiveInt, PositiveInt] = (64, 128, 256)
+    upsampled: PositiveInt = 128
 
 
 def _normed(layer: nn.Conv2d | nn.ConvTranspose2d) -> list[nn.Module]:
@@ -66,16 +67,27 @@ class PointPillars(nn.Module):
         self.vfe = nn.ModuleDict({"pfn_layers": nn.Sequential(layer)})
         self.backbone_2d = _Backbone(widths)
         outputs = {"conv_cls": classes, "conv_box": 7, "conv_dir_cls": 2}
-        heads = {name: nn.Conv2d(3 * widths.upsampled, self._anchors_per_cell * n, 1) for name, n in outputs.items()}
-        heads["conv_cls"].bias = nn.Parameter(torch.full((self._anchors_per_cell * classes,), math.log(INITIAL_SCORE)))
+        heads = {
+            name: nn.Conv2d(3 * widths.upsampled, self._anchors_per_cell * n, 1)
+            for name, n in outputs.items()
+        }
+        heads["conv_cls"].bias = nn.Parameter(
+            torch.full((self._anchors_per_cell * classes,), math.log(INITIAL_SCORE))
+        )
         nn.init.normal_(heads["conv_box"].weight, std=0.001)
         self.dense_head = nn.ModuleDict(heads)
 
     def forward(self, points: Tensor, cells: Tensor, frames: int = 1) -> Tensor:
-        """Pillars (P, slots, 9) and their cells (P,), counted on through the frames, to (frames, anchors, classes + 9)."""
+        """Pillars (P, slots, 9) and their cells (P,) to (frames, anchors, classes + 9).
+
+        Cells are counted on from one frame to the next.
+        """
         pillars = self.vfe["pfn_layers"](points)
         canvas = pillars.new_zeros(frames * self._cells**2, pillars.shape[1]).index_put((cells,), pillars)
         features = self.backbone_2d(canvas.reshape(frames, self._cells, self._cells, -1).permute(0, 3, 1, 2))
         anchors = features.shape[2] * features.shape[3] * self._anchors_per_cell
-        outputs = [head(features).permute(0, 2, 3, 1).reshape(frames, anchors, -1) for head in self.dense_head.values()]
+        outputs = [
+            head(features).permute(0, 2, 3, 1).reshape(frames, anchors, -1)
+            for head in self.dense_head.values()
+        ]
         return torch.cat(outputs, dim=2)

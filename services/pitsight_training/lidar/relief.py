@@ -39,7 +39,9 @@ Settings = RecipeSettings
 class Learner:
     def __init__(self, settings: RecipeSettings, source: SceneSource) -> None:
         self._settings, self._source = settings, source
-        lengths = [np.median(boxes[:, 3]) for label in source.classes if len(boxes := source.scored_boxes(label))]
+        lengths = [
+            np.median(boxes[:, 3]) for label in source.classes if len(boxes := source.scored_boxes(label))
+        ]
         unit_m = round(float(max(lengths)) / OBJECT_LENGTH_UNITS, 3)
         self.spec = relief.ReliefSpec(unit_m=unit_m, range_m=trained_range_m(source.scored_boxes()))
         self._stages = ReliefNetwork(len(source.classes))
@@ -50,7 +52,10 @@ class Learner:
         hidden = {name: weight for name, weight in named if weight.ndim > 1 and ".head." not in name}
         rest = [weight for name, weight in named if name not in hidden]
         rate = self._settings.learning_rate
-        return [Muon(hidden.values(), rate, WEIGHT_DECAY), torch.optim.AdamW(rest, rate, weight_decay=0, fused=True)]
+        return [
+            Muon(hidden.values(), rate, WEIGHT_DECAY),
+            torch.optim.AdamW(rest, rate, weight_decay=0, fused=True),
+        ]
 
     def graphs(self) -> dict[str, Graph]:
         return {
@@ -74,13 +79,17 @@ class Learner:
         ]
         fields = self._stages.propose(images(np.stack([patch.features for patch in patches])))
         wanted = tensor(np.stack([patch.fields for patch in patches]))
-        losses = _proposal_losses(fields.reshape(wanted.shape), wanted, tensor(np.stack([p.counted for p in patches])))
+        losses = _proposal_losses(
+            fields.reshape(wanted.shape), wanted, tensor(np.stack([p.counted for p in patches]))
+        )
 
         outputs, examples = fields.detach().cpu().numpy(), []
         for index, (scene, buckets) in enumerate(frames):
             own = slice(index * PATCHES_PER_FRAME, (index + 1) * PATCHES_PER_FRAME)
             views = _views(scene, patches[own], outputs[own], unit, rng)
-            examples.append((views, relief.close_ups(buckets, views, unit), *targets.match_views(scene, views)))
+            examples.append(
+                (views, relief.close_ups(buckets, views, unit), *targets.match_views(scene, views))
+            )
         views, close_ups, labels, boxes = map(np.concatenate, zip(*examples, strict=True))
         return losses | _refinement_losses(self._stages.refine(images(close_ups)), views, labels, boxes, unit)
 
@@ -92,7 +101,9 @@ class Learner:
                 return scene, Buckets(cloud, relief.BUCKET_UNITS * self.spec.unit_m)
 
 
-def _views(scene: Scene, patches: list[targets.Patch], outputs: Floats, unit: float, rng: np.random.Generator) -> Floats:
+def _views(
+    scene: Scene, patches: list[targets.Patch], outputs: Floats, unit: float, rng: np.random.Generator
+) -> Floats:
     """Jittered truths, and what the first stage proposes now, right or wrong."""
     proposed = [
         relief.decode_proposals(output, patch.level, patch.corner, unit)
@@ -104,7 +115,7 @@ def _views(scene: Scene, patches: list[targets.Patch], outputs: Floats, unit: fl
     wrong = wrong[np.argsort(-heat[wrong])][: PROPOSALS_PER_FRAME - 2]
     right = rng.permutation(np.flatnonzero(labels > 0))[:2]
     truths = rng.permutation(scene.boxes[scene.hits >= targets.FEWEST_HITS])[:OBJECTS_PER_FRAME]
-    # A batch always has two views, as batch normalisation needs, and background even before there are proposals.
+    # Background before there are proposals, and the two views at least that batch normalisation needs.
     count = 1 if len(wrong) + len(truths) else 2
     anywhere = np.column_stack([rng.choice(scene.points, count), rng.uniform(0, np.pi, count)])
     return np.concatenate([views[wrong], views[right], targets.jittered_views(truths, rng), anywhere])
@@ -124,15 +135,24 @@ def _proposal_losses(fields: Tensor, wanted: Tensor, counted: Tensor) -> dict[st
     }
 
 
-def _refinement_losses(output: Tensor, views: Floats, labels: Ints, boxes: Floats, unit: float) -> dict[str, Tensor]:
+def _refinement_losses(
+    output: Tensor, views: Floats, labels: Ints, boxes: Floats, unit: float
+) -> dict[str, Tensor]:
     classes = torch.from_numpy(labels).to(output.device)
     surprise = functional.cross_entropy(
         output[:, relief.BACKGROUND :], classes, ignore_index=targets.IGNORED_LABEL, reduction="sum"
     )
     on_object = labels > 0
-    matched, views, boxes, count = output[classes > 0], views[on_object], boxes[on_object], max(on_object.sum(), 1)
+    matched, views, boxes, count = (
+        output[classes > 0],
+        views[on_object],
+        boxes[on_object],
+        max(on_object.sum(), 1),
+    )
     wanted = matched.new_tensor(relief.encode_boxes(boxes, views, unit))
-    error = functional.smooth_l1_loss(matched[:, : relief.BOX_FIELDS], wanted[:, :-1], reduction="none", beta=0.02)
+    error = functional.smooth_l1_loss(
+        matched[:, : relief.BOX_FIELDS], wanted[:, :-1], reduction="none", beta=0.02
+    )
     # A diverged network must reach the loop's check for NaN, and not fail in the geometry library.
     decoded = relief.decode_close_ups(matched.detach().nan_to_num(0, 0, 0).cpu().numpy(), views, unit)
     fit = matched.new_tensor(np.clip((paired_iou(decoded.boxes, boxes)[1] - 0.5) / 0.4, 0, 1))

@@ -32,7 +32,11 @@ class Proposer(nn.Module):
         super().__init__()
         self.fine = nn.Sequential(_conv(CHANNELS, 32, stride=2), _Residual(32))
         self.coarse = nn.Sequential(
-            _conv(32, 48, stride=2), _Residual(48), _Residual(48), _conv(48, 32, kernel=1), nn.Upsample(scale_factor=2)
+            _conv(32, 48, stride=2),
+            _Residual(48),
+            _Residual(48),
+            _conv(48, 32, kernel=1),
+            nn.Upsample(scale_factor=2),
         )
         self.mix = _conv(32, 32)
         self.head = nn.Conv2d(32, classes * PROPOSAL_FIELDS, 1)

@@ -58,7 +58,9 @@ def patch_at(scene: Scene, buckets: Buckets, centre: Floats, classes: int, unit:
     return Patch(corner, features, level, fields, counted)
 
 
-def patch_centres(scene: Scene, buckets: Buckets, count: int, unit: float, rng: np.random.Generator) -> Floats:
+def patch_centres(
+    scene: Scene, buckets: Buckets, count: int, unit: float, rng: np.random.Generator
+) -> Floats:
     """Three in five near objects, and the rest anywhere that has points."""
     objects = rng.permutation(scene.boxes[scene.hits >= FEWEST_HITS, :2])[: round(0.6 * count)]
     anywhere = rng.choice(buckets.occupied(), count - len(objects))
@@ -69,7 +71,11 @@ def patch_centres(scene: Scene, buckets: Buckets, count: int, unit: float, rng: 
 def jittered_views(boxes: Floats, rng: np.random.Generator) -> Floats:
     """Views that miss their objects by as much as a first look does, up to as much as a proposal does."""
     spread = rng.uniform(0.3, 1.6, (len(boxes), 1)) ** 2
-    errors = rng.normal(size=(len(boxes), 4)) * spread * np.column_stack([boxes[:, [3, 3, 5]] * (0.04, 0.04, 0.05), np.full(len(boxes), 0.13)])
+    errors = (
+        rng.normal(size=(len(boxes), 4))
+        * spread
+        * np.column_stack([boxes[:, [3, 3, 5]] * (0.04, 0.04, 0.05), np.full(len(boxes), 0.13)])
+    )
     errors[:, 3] += np.pi * (rng.random(len(boxes)) < 0.3)
     views: Floats = boxes[:, [0, 1, 2, 6]] + errors
     return views
@@ -86,5 +92,7 @@ def match_views(scene: Scene, views: Floats) -> tuple[Ints, Floats]:
     distance[abs(views[:, 2:3] - z) > height] = np.inf
     nearest, distance = distance.argmin(axis=1), distance.min(axis=1)
     on_object = (distance < 1) & (scene.hits[nearest] >= FEWEST_HITS)
-    labels = np.select([on_object, distance < 1.3], [scene.labels[nearest] + 1, IGNORED_LABEL], BACKGROUND_LABEL)
+    labels = np.select(
+        [on_object, distance < 1.3], [scene.labels[nearest] + 1, IGNORED_LABEL], BACKGROUND_LABEL
+    )
     return labels, scene.boxes[nearest]

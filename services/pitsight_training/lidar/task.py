@@ -95,7 +95,9 @@ def _validated(model: Model, validation: Sequence[Sample], job: JobContext) -> M
     if not any(item.difficulty for sample in validation for item in sample.frame.objects):
         job.log(f"There are no validation objects, so the threshold is {UNTUNED_THRESHOLD} and not tuned.")
         return model
-    outcomes = _outcomes(LidarPredictor(model, load_networks(job.catalog, model)), validation, VALIDATION_IOU, job)
+    outcomes = _outcomes(
+        LidarPredictor(model, load_networks(job.catalog, model)), validation, VALIDATION_IOU, job
+    )
     threshold = metrics.operating_threshold(outcomes)
     figures = {
         f"{row.label}/{row.difficulty}/{name}": round(value, 2)
@@ -136,7 +138,9 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
     return evaluation
 
 
-def _outcomes(predictor: LidarPredictor, frames: Sequence[Sample], iou: float, job: JobContext) -> list[metrics.Outcome]:
+def _outcomes(
+    predictor: LidarPredictor, frames: Sequence[Sample], iou: float, job: JobContext
+) -> list[metrics.Outcome]:
     outcomes = []
     for done, sample in enumerate(frames, 1):
         found = predictor.find(Cloud.of(sample.points()), LOWEST_SCORE)

@@ -46,7 +46,9 @@ def paired_iou(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     # Working from a common origin keeps survey coordinates exact.
     origin = np.concatenate([first[:, :3], np.zeros((len(first), 4))], axis=1)
     a, b = first - origin, second - origin
-    area = shapely.area(shapely.intersection(shapely.polygons(footprints(a)), shapely.polygons(footprints(b))))
+    area = shapely.area(
+        shapely.intersection(shapely.polygons(footprints(a)), shapely.polygons(footprints(b)))
+    )
     top = np.minimum(a[:, 5] / 2, b[:, 2] + b[:, 5] / 2)
     bottom = np.maximum(-a[:, 5] / 2, b[:, 2] - b[:, 5] / 2)
     volume = area * np.maximum(top - bottom, 0)
@@ -70,7 +72,9 @@ def iou_matrix(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     return bev, volume
 
 
-def suppress(boxes: Floats, scores: Floats, labels: Ints, same_class_iou: float, other_class_iou: float) -> Ints:
+def suppress(
+    boxes: Floats, scores: Floats, labels: Ints, same_class_iou: float, other_class_iou: float
+) -> Ints:
     """Indices, best first, of the boxes that no better kept box overlaps beyond the bird's-eye limits."""
     order = np.argsort(-scores, kind="stable")
     boxes, labels = boxes[order], labels[order]

@@ -37,7 +37,9 @@ class LocalRunner:
         job = job or Job(id=f"{step.name}-{uuid.uuid4().hex[:10]}", step=step.name, plan=wanted)
         with self._held(job):
             pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_SHARD_THREADS))
-            context = JobContext(self._records.save(job, state="running"), self._catalog, pool.map, self._watcher)
+            context = JobContext(
+                self._records.save(job, state="running"), self._catalog, pool.map, self._watcher
+            )
             try:
                 try:
                     # A job that died just after registering its item must not make a second one.

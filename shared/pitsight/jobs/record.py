@@ -1,9 +1,10 @@
 """What the store holds about a job."""
 
+import json
 from typing import Any, Literal
 
 from pitsight.errors import NotFoundError
-from pitsight.items import Versioned, checked_name
+from pitsight.items import Item, Versioned, checked_name
 from pitsight.store import Store
 
 State = Literal["running", "interrupted", "failed", "cancelled", "succeeded"]
@@ -29,6 +30,10 @@ class Job(Versioned):
     def scratch(self) -> str:
         """The prefix for checkpoints and finished shards."""
         return f"scratch/{self.id}"
+
+    def reads(self, item: Item) -> bool:
+        """A plan holds the manifests of its inputs, and each of those names a prefix of its own."""
+        return json.dumps(item.data) in json.dumps(self.plan)
 
 
 class JobRecords:

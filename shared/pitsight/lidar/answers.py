@@ -22,7 +22,10 @@ class Found:
 
     @classmethod
     def joined(cls, parts: Iterable["Found"] = ()) -> "Found":
-        rows = [(np.empty((0, 7)), np.empty(0), np.empty(0, int)), *((p.boxes, p.scores, p.labels) for p in parts)]
+        rows = [
+            (np.empty((0, 7)), np.empty(0), np.empty(0, int)),
+            *((p.boxes, p.scores, p.labels) for p in parts),
+        ]
         return cls(*map(np.concatenate, zip(*rows, strict=True)))
 
     def __getitem__(self, which: Ints | Mask) -> "Found":

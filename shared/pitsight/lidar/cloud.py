@@ -25,9 +25,13 @@ class Cloud:
     def of(cls, rows: ArrayLike) -> "Cloud":
         """Keep the rows that are finite, and not the (0, 0, 0) that a sensor writes for no return."""
         table = as_xyz(rows)
-        points, low, high = _usable(np.ascontiguousarray(table, np.float32 if table.dtype == np.float32 else np.float64))
+        points, low, high = _usable(
+            np.ascontiguousarray(table, np.float32 if table.dtype == np.float32 else np.float64)
+        )
         if len(points) and not (high / 2 - low / 2 <= MAX_SPAN_M / 2).all():
-            raise InputError("The cloud spans more than 20,000 km; check its format, and that it is in metres.")
+            raise InputError(
+                "The cloud spans more than 20,000 km; check its format, and that it is in metres."
+            )
         return cls(points, low, high, len(table) - len(points))
 
 
@@ -43,15 +47,21 @@ def as_xyz(rows: ArrayLike) -> Floats:
     if table.size == 0 and table.shape[:1] == (0,):
         return np.empty((0, 3))
     if table.dtype.kind not in "fiu" or table.ndim not in (2, 3) or table.shape[-1] < 3:
-        raise InputError(f"Points must be numbers of shape (N, 3 or more), not {table.dtype} of shape {table.shape}.")
+        raise InputError(
+            f"Points must be numbers of shape (N, 3 or more), not {table.dtype} of shape {table.shape}."
+        )
     if table.shape[-1] > 32:
-        raise InputError(f"Points of shape {table.shape} look transposed; give one row of x, y, z for each point.")
+        raise InputError(
+            f"Points of shape {table.shape} look transposed; give one row of x, y, z for each point."
+        )
     return table[..., :3].reshape(-1, 3)
 
 
 def require_point_count(count: int) -> None:
     if count > MAX_POINTS:
-        raise InputError(f"The cloud has {count:,} points and the limit is {MAX_POINTS:,}; cut it into parts.")
+        raise InputError(
+            f"The cloud has {count:,} points and the limit is {MAX_POINTS:,}; cut it into parts."
+        )
 
 
 @compiled
@@ -110,7 +120,11 @@ def _sort(points: Floats, origin: Floats, side: float, rows: int, columns: int) 
 def _gather(points: Floats, starts: Ints, rows: int, columns: int, first: Floats, last: Floats) -> Floats:
     left, right = int(min(max(first[1], 0), columns)), int(min(max(last[1] + 1, 0), columns))
     spanned = np.arange(int(min(max(first[0], 0), rows)), int(min(max(last[0] + 1, 0), rows))) * columns
-    found, source, count = np.empty(3 * (starts[spanned + right] - starts[spanned + left]).sum()), points.ravel(), 0
+    found, source, count = (
+        np.empty(3 * (starts[spanned + right] - starts[spanned + left]).sum()),
+        points.ravel(),
+        0,
+    )
     for row in spanned:
         for value in source[3 * starts[row + left] : 3 * starts[row + right]]:
             found[count] = value

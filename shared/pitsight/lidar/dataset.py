@@ -75,7 +75,10 @@ class DatasetFiles:
         return from_npy(self.store.get(self.points_key(frame.id)))
 
     def put_labels(self, frame: Frame, point_classes: Ints, crops: list[Floats]) -> None:
-        arrays = {"point_classes": point_classes, "crops": np.concatenate([np.empty((0, 3), np.float32), *crops])}
+        arrays = {
+            "point_classes": point_classes,
+            "crops": np.concatenate([np.empty((0, 3), np.float32), *crops]),
+        }
         self.store.put(f"{self.data}/labels/{frame.id}.npz", to_npz(arrays))
 
     def point_classes(self, frame: Frame) -> Ints:
@@ -103,4 +106,6 @@ def samples(store: Store, dataset: Dataset, split: Split | None = None) -> Itera
     """The frames of one split, or of all, a site at a time."""
     files = DatasetFiles(store, dataset.data)
     for index in range(len(dataset.sites)):
-        yield from (Sample(frame, files) for frame in files.site(index).frames if split in (None, frame.split))
+        yield from (
+            Sample(frame, files) for frame in files.site(index).frames if split in (None, frame.split)
+        )

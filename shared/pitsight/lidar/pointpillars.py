@@ -66,8 +66,8 @@ def anchor_boxes(spec: PointPillarsSpec) -> Floats:
     """(N, 7), ordered by y, x, class and yaw. The outermost lie on the window's edge."""
     ticks = np.linspace(-spec.half_window_m, spec.half_window_m, spec.cells // HEAD_STRIDE)
     shapes = np.array([(*anchor, yaw) for anchor in spec.anchors for yaw in ANCHOR_YAWS])
-    y, x, shape = (grid.ravel() for grid in np.meshgrid(ticks, ticks, np.arange(len(shapes)), indexing="ij"))
-    return np.column_stack([x, y, shapes[shape]])
+    y, x, shape = np.indices((len(ticks), len(ticks), len(shapes))).reshape(3, -1)
+    return np.column_stack([ticks[x], ticks[y], shapes[shape]])
 
 
 def _residual_scale(anchors: Floats) -> Floats:
@@ -79,7 +79,9 @@ def encode_residuals(boxes: Floats, anchors: Floats) -> Floats:
     """Seven residuals, then which half turn the heading is in."""
     offsets = (boxes[:, :3] - anchors[:, :3]) / _residual_scale(anchors)
     half_turn = (boxes[:, 6] - DIRECTION_OFFSET) % (2 * np.pi) >= np.pi
-    return np.column_stack([offsets, np.log(boxes[:, 3:6] / anchors[:, 3:6]), boxes[:, 6] - anchors[:, 6], half_turn])
+    return np.column_stack(
+        [offsets, np.log(boxes[:, 3:6] / anchors[:, 3:6]), boxes[:, 6] - anchors[:, 6], half_turn]
+    )
 
 
 def decode_residuals(output: Floats, anchors: Floats) -> Floats:
@@ -110,8 +112,13 @@ def _pillars(
                 counts[cell] += 1
     occupied = np.flatnonzero(counts)
     features = np.zeros((len(occupied), capacity, POINT_FEATURES), np.float32)
-    for p, cell in enumerate(occupied):
-        middle = ((cell % cells + 0.5) * side - half, (cell // cells + 0.5) * side - half, (z_low + z_high) / 2)
+    for p in range(len(occupied)):
+        cell = int(occupied[p])
+        middle = (
+            (cell % cells + 0.5) * side - half,
+            (cell // cells + 0.5) * side - half,
+            (z_low + z_high) / 2,
+        )
         for axis in range(3):
             mean = 0.0
             for slot in range(counts[cell]):

@@ -46,17 +46,22 @@ DETECTORS: dict[str, Callable[[dict[str, Any], Networks], Detector]] = {
 class LidarPredictor:
     def __init__(self, model: Model, networks: Networks) -> None:
         self.model = model
-        self._detector = choose("architecture", model.predictor["architecture"], DETECTORS)(model.predictor, networks)
+        self._detector = choose("architecture", model.predictor["architecture"], DETECTORS)(
+            model.predictor, networks
+        )
 
     def detect(self, source: CloudSource, min_score: float | None = None) -> CloudAnswer:
         """Boxes in the cloud's own frame, best first. The model's threshold is the default `min_score`."""
-        return detect_with([self], source, min_score)
+        name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        return detect_in(load_cloud(source), [self], min_score, name)
 
     def find(self, cloud: Cloud, min_score: float) -> Found:
         detector = self._detector
         windows = tiles(cloud, detector.window_centre(cloud), detector.window_m, detector.margin_m)
         parts = ((tile, detector.find(tile, min_score)) for tile in windows)
-        found = Found.joined(part[tile.trusts(part.boxes) & (part.scores >= min_score)] for tile, part in parts)
+        found = Found.joined(
+            part[tile.trusts(part.boxes) & (part.scores >= min_score)] for tile, part in parts
+        )
         found.boxes[:, 6] = wrap_angle(found.boxes[:, 6])
         return found.distinct(detector.same_class_iou)
 
@@ -66,7 +71,8 @@ class LidarPredictor:
         outside = int(np.count_nonzero((heights < z_range[0]) | (heights >= z_range[1]))) if z_range else 0
         if z_range and outside == len(heights) > 0:
             raise InputError(
-                f"No point lies in the heights that {model.reference} can see ({z_range[0]:g} to {z_range[1]:g} m); "
+                f"No point lies in the heights that {model.reference} can see "
+                f"({z_range[0]:g} to {z_range[1]:g} m); "
                 "give the cloud in the sensor's frame, or use a model of the default recipe."
             )
         search = Search(
@@ -80,7 +86,14 @@ class LidarPredictor:
         found = self.find(cloud, search.min_score)
         rows = zip(found.boxes.round(4).tolist(), found.scores.tolist(), found.labels.tolist(), strict=True)
         return search, [
-            Detection(label=model.classes[label], score=score, center=box[:3], size=box[3:6], yaw=box[6], model=search.model)
+            Detection(
+                label=model.classes[label],
+                score=score,
+                center=box[:3],
+                size=box[3:6],
+                yaw=box[6],
+                model=search.model,
+            )
             for box, score, label in rows
         ]
 
@@ -93,14 +106,19 @@ def load_cloud(source: CloudSource) -> Cloud:
     return read_cloud(Path(source))
 
 
-def detect_with(predictors: Sequence[LidarPredictor], source: CloudSource, min_score: float | None = None) -> CloudAnswer:
-    """One answer from several models."""
+def check_score(min_score: float | None) -> None:
     if min_score is not None and not 0 <= min_score <= 1:
         raise InputError(f"The minimum score must be between 0 and 1, not {min_score}.")
-    cloud = load_cloud(source)
+
+
+def detect_in(
+    cloud: Cloud, predictors: Sequence[LidarPredictor], min_score: float | None, source: str | None
+) -> CloudAnswer:
+    """One answer from several models."""
+    check_score(min_score)
     results = [predictor.search(cloud, min_score) for predictor in predictors]
     return CloudAnswer(
-        source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
+        source=source,
         classes=list(dict.fromkeys(label for search, _ in results for label in search.classes)),
         points=len(cloud.points),
         dropped=cloud.dropped,

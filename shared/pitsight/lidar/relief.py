@@ -11,7 +11,14 @@ from pitsight.arrays import Floats, Ints, sigmoid
 from pitsight.items import Record
 from pitsight.lidar.answers import Found
 from pitsight.lidar.cloud import Buckets, Cloud
-from pitsight.lidar.relief_features import CHANNELS, CLOSE_UP_CELL, CLOSE_UP_SHAPE, OVERVIEW_CELL, close_up, overview
+from pitsight.lidar.relief_features import (
+    CHANNELS,
+    CLOSE_UP_CELL,
+    CLOSE_UP_SHAPE,
+    OVERVIEW_CELL,
+    close_up,
+    overview,
+)
 from pitsight.lidar.tiling import Tile
 from pitsight.runtime import Networks
 
@@ -26,7 +33,7 @@ TYPICAL_SIZE_UNITS = np.array([18.0, 9.5, 9.0])
 BUCKET_UNITS = 4.0
 
 BOX_FIELDS = 8
-"""A close-up's outputs start with x, y and z offsets, three log sizes, and sine and cosine of twice the turn."""
+"""A close-up's first outputs: x, y and z offsets, three log sizes, sine and cosine of twice the turn."""
 REVERSED, QUALITY, BACKGROUND = BOX_FIELDS, BOX_FIELDS + 1, BOX_FIELDS + 2
 """Then come logits: the object faces backwards; the box fits; nothing is there; each class."""
 
@@ -74,9 +81,12 @@ class ReliefDetector:
         return decode_proposals(self._propose(features)[0], level, corner, self._unit)[0]
 
     def _look(self, buckets: Buckets, views: Floats) -> Found:
-        batches = (views[start : start + CLOSE_UPS_PER_BATCH] for start in range(0, len(views), CLOSE_UPS_PER_BATCH))
+        batches = (
+            views[start : start + CLOSE_UPS_PER_BATCH] for start in range(0, len(views), CLOSE_UPS_PER_BATCH)
+        )
         return Found.joined(
-            decode_close_ups(self._refine(close_ups(buckets, batch, self._unit)), batch, self._unit) for batch in batches
+            decode_close_ups(self._refine(close_ups(buckets, batch, self._unit)), batch, self._unit)
+            for batch in batches
         )
 
 
@@ -91,7 +101,9 @@ def decode_proposals(output: Floats, level: Floats, corner: Floats, unit: float)
     logits = np.where(np.isnan(level), -np.inf, fields[:, 0])
     label, i, j = np.nonzero(logits > np.log(MIN_HEAT / (1 - MIN_HEAT)))
     padded = np.pad(logits, ((0, 0), (1, 1), (1, 1)), constant_values=-np.inf)
-    peak = np.all([logits[label, i, j] >= padded[label, i + a, j + b] for a in range(3) for b in range(3)], axis=0)
+    peak = np.all(
+        [logits[label, i, j] >= padded[label, i + a, j + b] for a in range(3) for b in range(3)], axis=0
+    )
     label, i, j = label[peak], i[peak], j[peak]
     values = fields[label, :, i, j].astype(np.float64)
     anchors = np.column_stack([output_cell_centres(np.column_stack([i, j]), corner, unit), level[i, j]])

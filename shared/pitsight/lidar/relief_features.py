@@ -58,7 +58,10 @@ def overview(points: Floats, corner: Floats, unit: float, features: Floats) -> F
                 features[1 + k, i, j] = min(max(rise / (5 * unit), -4), 4)
             features[5, i, j], features[6, i, j] = bounds[cell, 2] - i - 0.5, -bounds[cell, 3] - i - 0.5
             features[7, i, j], features[8, i, j] = bounds[cell, 4] - j - 0.5, -bounds[cell, 5] - j - 0.5
-    slices, per_slice = features[CHANNELS - OVERVIEW_SLICES :].reshape(OVERVIEW_SLICES, -1), 1 / (OVERVIEW_SLICE * unit)
+    slices, per_slice = (
+        features[CHANNELS - OVERVIEW_SLICES :].reshape(OVERVIEW_SLICES, -1),
+        1 / (OVERVIEW_SLICE * unit),
+    )
     for n in range(len(points)):
         if cells[n] >= 0:
             cell = np.uint32(cells[n])
@@ -82,7 +85,10 @@ def _local_mean(floors: Floats) -> Floats:
         for j in range(columns):
             if floors[i, j] != np.inf:
                 total, count = total + floors[i, j], count + 1
-            sums[i + 1, j + 1, 0], sums[i + 1, j + 1, 1] = sums[i, j + 1, 0] + total, sums[i, j + 1, 1] + count
+            sums[i + 1, j + 1, 0], sums[i + 1, j + 1, 1] = (
+                sums[i, j + 1, 0] + total,
+                sums[i, j + 1, 1] + count,
+            )
     mean = np.empty((rows, columns))
     for i in range(rows):
         a, b = max(i - LEVEL_REACH, 0), min(i + LEVEL_REACH + 1, rows)

@@ -22,12 +22,12 @@ class Tile:
     """An object centred further than this from the middle may be cut; a neighbour sees it whole."""
 
     def trusts(self, boxes: Floats) -> Mask:
-        mask: Mask = (abs(boxes[:, :2] - self.centre) <= self.trusted_m).all(axis=1)
+        mask: Mask = abs(boxes[:, :2] - self.centre).max(axis=1) <= self.trusted_m
         return mask
 
 
 def tiles(cloud: Cloud, centre: Floats, window_m: float, margin_m: float) -> Iterator[Tile]:
-    """Windows on a lattice through `centre`, each overlapping the next by two margins. Empty ones are skipped.
+    """The windows that hold points, on a lattice through `centre`. Neighbours overlap by two margins.
 
     An object up to `margin_m` long lies whole in a tile that trusts it.
     """
@@ -40,17 +40,24 @@ def tiles(cloud: Cloud, centre: Floats, window_m: float, margin_m: float) -> Ite
     pitch = window_m - 2 * margin_m
     for (i, j), neighbourhood in _neighbourhoods(cloud.points, centre, pitch):
         middle = centre + np.array([i, j]) * pitch
-        points = np.concatenate([part[(abs(part[:, :2] - middle) <= half).all(axis=1)] for part in neighbourhood])
+        points = np.concatenate(
+            [part[(abs(part[:, :2] - middle) <= half).all(axis=1)] for part in neighbourhood]
+        )
         if len(points) >= FEWEST_POINTS:
             yield Tile(Cloud(points, points.min(axis=0), points.max(axis=0)), middle, half - margin_m / 2)
 
 
-def _neighbourhoods(points: Floats, centre: Floats, pitch: float) -> Iterator[tuple[tuple[int, int], list[Floats]]]:
+def _neighbourhoods(
+    points: Floats, centre: Floats, pitch: float
+) -> Iterator[tuple[tuple[int, int], list[Floats]]]:
     """For each lattice square that holds a point, the points of that square and the eight around it."""
     squares = np.rint((points[:, :2] - centre) / pitch).astype(np.int64)
     order = np.lexsort(squares.T)
     squares, points = squares[order], points[order]
     starts = np.flatnonzero(np.diff(squares, axis=0).any(axis=1)) + 1
-    held = {(i, j): part for (i, j), part in zip(squares[[0, *starts]].tolist(), np.split(points, starts), strict=True)}
+    held = {
+        (i, j): part
+        for (i, j), part in zip(squares[[0, *starts]].tolist(), np.split(points, starts), strict=True)
+    }
     for i, j in held:
         yield (i, j), [held[key] for key in product((i - 1, i, i + 1), (j - 1, j, j + 1)) if key in held]

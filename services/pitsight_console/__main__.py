@@ -1,0 +1,3 @@
+from pitsight_console.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""The `pitsight` command. Its modules import anything heavy inside the command that needs it."""
+
+import sys
+from typing import NoReturn
+
+import typer
+
+from pitsight.errors import PitsightError
+from pitsight_console.cli import detect, listings, steps
+
+EXTRAS = {
+    "capture": ("scipy",),
+    "training": ("jinja2", "onnx", "onnxscript", "plotly", "safetensors", "torch"),
+    "console": ("matplotlib",),
+}
+
+app = typer.Typer(
+    help="Perception with no manual labelling: simulate a site, label it, train, detect.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for group in (steps.app, detect.app, listings.app):
+    app.add_typer(group)
+
+
+def main() -> None:
+    try:
+        app()
+    except PitsightError as error:
+        _fail(str(error))
+    except ModuleNotFoundError as error:
+        extra = next((extra for extra, modules in EXTRAS.items() if error.name in modules), None)
+        if extra is None:
+            raise
+        _fail(f"This needs {error.name}; install Pitsight with its '{extra}' extra, or with '[all]'.")
+    except OSError as error:
+        _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+
+
+def _fail(sentence: str) -> NoReturn:
+    print(f"Error: {sentence}", file=sys.stderr)
+    sys.exit(1)

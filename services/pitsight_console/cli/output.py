@@ -1,0 +1,78 @@
+"""Results go to stdout, and progress to stderr."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from pitsight.jobs import Job
+    from pitsight_console.workspace import Workspace
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one line per result.")]
+
+LOG_PROGRESS_EVERY_S = 10.0
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Plain aligned text that is never wrapped or cut. Numbers go right, and None is a dash."""
+    values = list(rows)
+    cells = [header, *(["-" if value is None else str(value) for value in row] for row in values)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    is_text = [any(isinstance(row[index], str) for row in values) for index in range(len(header))]
+    for row in cells:
+        padded = (
+            cell.ljust(width) if text else cell.rjust(width)
+            for cell, width, text in zip(row, widths, is_text, strict=True)
+        )
+        print("  ".join(padded).rstrip())
+
+
+class _Progress:
+    """A bar on a terminal, and a line now and then in a log."""
+
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+        columns = (
+            BarColumn(),
+            TaskProgressColumn(),
+            TimeRemainingColumn(),
+            TextColumn("{task.description}", markup=False),
+        )
+        self.bar = Progress(
+            *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+        )
+        self._task = self.bar.add_task("starting", total=1.0)
+        self._printed = ("", 0.0)
+
+    def progress(self, job: "Job") -> None:
+        self.bar.update(self._task, completed=job.progress, description=f"{job.step}: {job.note}")
+        due = job.id != self._printed[0] or time.monotonic() - self._printed[1] >= LOG_PROGRESS_EVERY_S
+        if self.bar.disable and due:
+            self._printed = (job.id, time.monotonic())
+            self.log(f"{job.id} {job.progress:4.0%} {job.note}")
+
+    def log(self, line: str) -> None:
+        print(line, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def watched_workspace() -> Iterator["Workspace"]:
+    from pitsight_console.workspace import Workspace
+
+    watcher = _Progress()
+    try:
+        if not watcher.bar.disable:
+            watcher.bar.start()
+        yield Workspace(watcher=watcher)
+    except KeyboardInterrupt:
+        watcher.log("Interrupted. Run the same command again to resume.")
+        raise
+    finally:
+        if not watcher.bar.disable:
+            watcher.bar.stop()

@@ -1,0 +1,154 @@
+"""The commands that make something."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from pitsight.errors import InputError
+from pitsight_console.cli.output import AsJson, print_table, watched_workspace
+
+if TYPE_CHECKING:
+    from pitsight_training.tasks import Evaluation
+
+app = typer.Typer()
+
+ConfigFile = Annotated[Path | None, Option("--config", help="A YAML file of settings; options win over it.")]
+Seed = Annotated[int | None, Option(help="One seed gives one result.  [default: 0]")]
+
+COLUMNS = {
+    "label": "class",
+    "difficulty": "level",
+    "objects": "objects",
+    "bev_ap": "BEV AP",
+    "ap_3d": "3D AP",
+    "precision": "precision",
+    "recall": "recall",
+    "noticed": "noticed",
+    "heading_error_deg": "heading deg",
+}
+
+
+@app.command()
+def demo() -> None:
+    """Run the whole loop small, in under three minutes."""
+    from pitsight_console.demo import run_demo
+
+    with watched_workspace() as workspace:
+        evaluation = run_demo(workspace)
+    _print_evaluation(evaluation)
+
+
+@app.command()
+def simulate(
+    world: Annotated[str, Argument(help="The world: mine.")],
+    name: Annotated[str, Option(help="The new recording's name.")],
+    frames: Annotated[int | None, Option(help="How many frames.  [default: 1000]")] = None,
+    seed: Seed = None,
+    preset: Annotated[str | None, Option(help="varied or paper.  [default: varied]")] = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record a simulated world."""
+    with watched_workspace() as workspace:
+        made = workspace.simulate(world, name, frames=frames, seed=seed, preset=preset, config=config)
+    print(
+        made.model_dump_json()
+        if as_json
+        else f"Recording {made.name}: {made.frames} frames of {len(made.sites)} sites."
+    )
+
+
+@app.command()
+def annotate(
+    recording: str,
+    name: Annotated[str | None, Option(help="The new dataset's name.  [default: the recording's]")] = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Label a recording from its poses, making a dataset."""
+    with watched_workspace() as workspace:
+        made = workspace.annotate(recording, name=name, config=config)
+    if as_json:
+        print(made.model_dump_json())
+        return
+    print(f"Dataset {made.name}:")
+    rows = (
+        [split, size.frames, *(size.objects.get(label, 0) for label in made.classes)]
+        for split, size in made.splits.items()
+    )
+    print_table(["split", "frames", *made.classes], rows)
+
+
+@app.command()
+def export(
+    dataset: str,
+    out: Annotated[Path, Option(help="A new or empty folder.")],
+    layout: Annotated[str, Option("--format", help="The layout: openpcdet.")] = "openpcdet",
+) -> None:
+    """Write a dataset in another tool's layout."""
+    from pitsight_console.workspace import Workspace
+
+    result = Workspace().export(dataset, out, format=layout)
+    print(f"Wrote {result.frames} frames to {result.folder}.")
+    if result.left_out:
+        print(f"Left out {result.left_out} frames with no object to label, which the layout cannot hold.")
+
+
+@app.command()
+def train(
+    datasets: list[str],
+    name: Annotated[str, Option(help="The model's name; it gets the next version.")],
+    recipe: Annotated[str | None, Option(help="relief or pointpillars.  [default: relief]")] = None,
+    minutes: Annotated[float | None, Option(help="Optimise for this long.")] = None,
+    steps: Annotated[
+        int | None, Option(help="Optimise for this many steps.  [default: the recipe's]")
+    ] = None,
+    seed: Seed = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model. Run it again to resume after an interruption."""
+    if minutes is not None and steps is not None:
+        raise InputError("Give --minutes or --steps, not both.")
+    with watched_workspace() as workspace:
+        made = workspace.train(
+            *datasets, name=name, recipe=recipe, minutes=minutes, steps=steps, seed=seed, config=config
+        )
+    summary = f"Model {made.reference}: {made.lineage.steps} steps in {made.lineage.minutes} minutes"
+    print(made.model_dump_json() if as_json else f"{summary}, threshold {made.threshold}.")
+
+
+@app.command()
+def evaluate(
+    model: str,
+    dataset: str,
+    split: Annotated[
+        str | None, Option(help="train, val, test or all.  [default: test, or all without one]")
+    ] = None,
+    iou: Annotated[float, Option(help="The overlap at which a box is right.")] = 0.7,
+    as_json: AsJson = False,
+) -> None:
+    """Score a model on a dataset, and write an HTML report."""
+    with watched_workspace() as workspace:
+        evaluation = workspace.evaluate(model, dataset, split=split, iou=iou)
+    if as_json:
+        print(evaluation.model_dump_json())
+    else:
+        _print_evaluation(evaluation)
+
+
+def _print_evaluation(evaluation: "Evaluation") -> None:
+    print(
+        f"{evaluation.model} on {evaluation.dataset} ({evaluation.split}, {evaluation.frames} frames), "
+        f"IoU {evaluation.iou}, threshold {evaluation.threshold}"
+    )
+    if evaluation.seen_frames:
+        print(f"Left out {evaluation.seen_frames} frames from sites that the model was trained or tuned on.")
+    rows = (
+        [round(value, 1) if isinstance(value, float) else value for value in row.values()]
+        for row in evaluation.rows
+    )
+    print_table([COLUMNS.get(key, key) for key in evaluation.rows[0]], rows)
+    print(f"Report: {evaluation.report}")

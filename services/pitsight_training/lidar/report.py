@@ -1,0 +1,78 @@
+"""The evaluation report: one HTML file that needs no network."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import jinja2
+import numpy as np
+from plotly.offline import get_plotlyjs
+
+from pitsight.items import Model
+from pitsight.lidar.dataset import Sample
+from pitsight_training.lidar import figures, metrics
+from pitsight_training.tasks import Evaluation
+
+WORST_FRAMES, TYPICAL_FRAMES = 3, 2
+
+
+def render(
+    evaluation: Evaluation,
+    model: Model,
+    history: list[dict[str, float]],
+    samples: Sequence[Sample],
+    outcomes: Sequence[metrics.Outcome],
+) -> str:
+    classes = list(dict.fromkeys(row["label"] for row in evaluation.rows))
+    views = []
+    for title, index in _frames_to_show(outcomes, model.threshold):
+        sample, outcome = samples[index], outcomes[index]
+        missed, wrong = _mistakes(outcome, model.threshold)
+        on_object = sample.files.point_classes(sample.frame) > 0
+        views.append(
+            {
+                "title": title,
+                "caption": f"Frame {sample.frame.id} of {sample.frame.group}. Scored objects: "
+                f"{sum(outcome.counted(None, 'all'))}. "
+                f"Without a matching box: {missed}. Boxes that match nothing: {wrong}.",
+                "figure": _plain(figures.frame_view(outcome, sample.points(), on_object, model.threshold)),
+            }
+        )
+    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
+    return pages.get_template("report.html").render(
+        evaluation=evaluation,
+        model=model,
+        curves=[_plain(figures.precision_recall(outcomes, label)) for label in classes],
+        heading=_plain(figures.heading_errors(outcomes, classes, model.threshold)),
+        losses=_plain(figures.losses(history)),
+        views=views,
+        plotly=get_plotlyjs(),
+    )
+
+
+def _plain(figure: Any) -> Any:
+    return json.loads(figure.to_json())
+
+
+def _mistakes(outcome: metrics.Outcome, threshold: float) -> tuple[int, int]:
+    curve = metrics.curve([outcome], None, "all", "3d")
+    right, wrong = curve.counts(threshold)
+    return curve.objects - right, wrong
+
+
+def _frames_to_show(outcomes: Sequence[metrics.Outcome], threshold: float) -> list[tuple[str, int]]:
+    """Frames are ranked by their mistakes, then by their loosest box. Typical ones are from the middle."""
+    badness = {}
+    for index, outcome in enumerate(outcomes):
+        overlaps, mistakes = (
+            outcome.best_iou[np.array(outcome.counted(None, "all"), bool)],
+            sum(_mistakes(outcome, threshold)),
+        )
+        if len(overlaps) or mistakes:
+            badness[index] = (mistakes, -overlaps.min(initial=1))
+    ranked = sorted(badness, key=badness.__getitem__, reverse=True)
+    typical = ranked[len(ranked) // 2 :][:TYPICAL_FRAMES]
+    return [
+        *((f"Typical {number}", index) for number, index in enumerate(typical, 1)),
+        *((f"Worst {number}", index) for number, index in enumerate(ranked[:WORST_FRAMES], 1)),
+    ]

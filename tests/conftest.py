@@ -1,0 +1,90 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from pitsight.items import Dataset
+from pitsight.lidar.dataset import samples
+from pitsight_console import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("PITSIGHT_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def workspace():
+    return Workspace()
+
+
+@pytest.fixture(scope="session")
+def mine(tmp_path_factory):
+    """A workspace with the recordings and datasets `varied` and `paper`. Tests may add to it."""
+    workspace = Workspace(tmp_path_factory.mktemp("mine"))
+    for preset, seed in (("varied", 901), ("paper", 902)):
+        workspace.simulate("mine", preset, frames=36, seed=seed, preset=preset, config={"frames_per_run": 2})
+        workspace.annotate(preset)
+    return workspace
+
+
+@pytest.fixture(scope="session")
+def frames_of():
+    return lambda workspace, name: list(samples(workspace.store, workspace.catalog.get(Dataset, name)))
+
+
+@pytest.fixture(scope="session")
+def varied(mine, frames_of):
+    return frames_of(mine, "varied")
+
+
+@pytest.fixture(scope="session")
+def busy_cloud(varied):
+    """The points of the frame with the most objects in plain view."""
+    return max(varied, key=lambda sample: sum(item.hits > 400 for item in sample.frame.objects)).points()
+
+
+@pytest.fixture(scope="session")
+def outside_samples():
+    folder = Path(__file__).parents[2] / "shared" / "samples"
+    if not folder.is_dir():
+        pytest.skip("third-party samples are not beside the checkout, in ../shared/samples")
+    return folder
+
+
+@pytest.fixture
+def start():
+    """Start the command line as a process. Whatever still runs is killed afterwards."""
+    processes = []
+
+    def launch(*arguments, home=None):
+        environment = {**os.environ, **({"PITSIGHT_HOME": str(home)} if home else {})}
+        command = [sys.executable, "-m", "pitsight_console", *map(str, arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        processes.append(subprocess.Popen(command, env=environment, text=True, **pipes))
+        return processes[-1]
+
+    yield launch
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Run the command line in this process, and give its status, stdout and stderr."""
+    from pitsight_console.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["pitsight", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run

@@ -1,0 +1,93 @@
+"""The shipped model, through the predictor."""
+
+import numpy as np
+import pytest
+
+import pitsight
+from pitsight.errors import InputError
+from pitsight.geometry.boxes import iou_matrix
+from pitsight.geometry.transforms import wrap_angle
+
+
+@pytest.fixture(scope="module")
+def model():
+    return pitsight.load_model()
+
+
+def _boxes(answer):
+    return np.array([item.box() for item in answer.detections]).reshape(-1, 7)
+
+
+def test_it_finds_the_machines_in_plain_view_and_little_else(model, varied):
+    clear = found = reported = wrong = 0
+    for sample in varied:
+        answer = model.detect(sample.points())
+        iou = iou_matrix(_boxes(answer), sample.frame.boxes())[0]
+        for item, overlaps in zip(sample.frame.objects, iou.T, strict=True):
+            if item.hits > 400:
+                clear += 1
+                found += any(d.label == item.label and o > 0.5 for d, o in zip(answer.detections, overlaps, strict=True))
+        reported, wrong = reported + len(iou), wrong + (iou.max(axis=1, initial=0) < 0.1).sum()
+    assert found >= 0.9 * clear > 40
+    assert wrong <= 0.05 * reported
+
+
+@pytest.mark.parametrize("shift", [(0, 0, 40), (0, 0, -40), (712_345.678, 7_481_234.567, 540.25)])
+def test_boxes_move_with_the_cloud(model, busy_cloud, shift):
+    here, there = model.detect(busy_cloud), model.detect(busy_cloud + np.array(shift))
+    assert len(here.detections) == len(there.detections) >= 3
+    assert abs(_boxes(there) - _boxes(here) - (*shift, 0, 0, 0, 0)).max() < 1e-3
+
+
+def test_the_order_of_points_and_unusable_ones_change_nothing(model, busy_cloud):
+    rows = np.concatenate([busy_cloud, np.zeros((5, 3)), np.full((4, 3), np.nan)])
+    answer = model.detect(np.random.default_rng(0).permutation(rows))
+    assert answer.detections == model.detect(busy_cloud).detections
+    assert (answer.points, answer.dropped) == (len(busy_cloud), 9)
+
+
+def test_a_wide_cloud_is_tiled_and_each_machine_reported_once(model, busy_cloud):
+    # Whole lattice steps apart, the copies fall differently on the tiles but alike on the grid.
+    step = 8 * model.model.predictor["unit_m"]
+    shifts = [np.array([i * step, j * step, z]) for i, j, z in [(0, 0, 0), (71, 3, 9), (150, 95, -30), (9000, 400, 0)]]
+    alone = _boxes(model.detect(busy_cloud))
+    together = _boxes(model.detect(np.concatenate([busy_cloud + shift for shift in shifts])))
+    assert len(together) == len(shifts) * len(alone)
+    for shift in shifts:
+        errors = abs(together[:, None, :3] - alone[:, :3] - shift).max(axis=2)
+        assert errors.min(axis=0).max() < 0.05
+
+
+def test_headings_point_along_the_boom(model, varied):
+    errors = []
+    for sample in varied:
+        boxes = _boxes(model.detect(sample.points()))
+        for item, overlaps in zip(sample.frame.objects, iou_matrix(sample.frame.boxes(), boxes)[0], strict=True):
+            if item.label == "excavator" and item.hits > 400 and overlaps.max(initial=0) > 0.5:
+                errors.append(abs(wrap_angle(boxes[overlaps.argmax(), 6] - item.box[6])))
+    assert np.percentile(errors, 90) < np.radians(10)
+
+
+@pytest.mark.parametrize("points", [[], np.zeros((50, 4)), [[1, 2, 3]], np.ones((500, 3), int)])
+def test_an_empty_answer_still_says_what_was_looked_for(model, points):
+    answer = model.detect(points)
+    assert (answer.detections, answer.classes) == ([], ["excavator", "haul_truck"])
+    assert answer.searched[0].range_m > 100
+
+
+def test_min_score(model, busy_cloud):
+    scores = [item.score for item in model.detect(busy_cloud, 0.0).detections]
+    assert [item.score for item in model.detect(busy_cloud, scores[1]).detections] == scores[:2]
+    with pytest.raises(InputError, match="between 0 and 1"):
+        model.detect(busy_cloud, 50)
+
+
+def test_real_streets_hold_no_mining_machine(model, outside_samples):
+    scans = [*(outside_samples / "clouds").iterdir(), *(outside_samples / "kitti").rglob("*.bin")]
+    assert len(scans) == 12
+    assert [scan.name for scan in scans if model.detect(scan).detections] == []
+
+
+def test_it_finds_excavators_that_another_simulator_drew(model, outside_samples):
+    answer = model.detect(outside_samples / "openpcdet" / "scan.npy")
+    assert sum(item.label == "excavator" for item in answer.detections) >= 4

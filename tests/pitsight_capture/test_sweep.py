@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pitsight.geometry.transforms import pose
+from pitsight_capture.meshes import Mesh, box
+from pitsight_capture.sweep import Fan
+
+
+def _cast(fan, mesh, sensor_from_mesh):
+    ranges, owners = np.full(len(fan.rays), fan.range_m, np.float32), np.zeros(len(fan.rays), np.uint8)
+    fan.cast(mesh, sensor_from_mesh, 7, ranges, owners)
+    assert ((owners == 7) == (ranges < fan.range_m)).all()
+    return ranges
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.sampled_from([1.0, 8.0, 80.0]), st.sampled_from([0.4, 2.9]))
+def test_it_agrees_with_embree_on_random_triangles(seed, size, fov):
+    rng, fan = np.random.default_rng(seed), Fan(180, 24, fov, 60.0)
+    corners = rng.normal(0, 25, (60, 1, 3)) + rng.normal(0, size, (60, 3, 3))
+    mesh, placed = Mesh(corners.reshape(-1, 3), np.arange(180).reshape(-1, 3)), pose(*rng.normal(size=4))
+    reference = trimesh.Trimesh(mesh.moved(placed).vertices, mesh.triangles, process=False)
+    hits, rays, _ = reference.ray.intersects_location(np.zeros_like(fan.rays), fan.rays, multiple_hits=False)
+    expected = np.full(len(fan.rays), 60.0)
+    expected[rays] = np.minimum(np.linalg.norm(hits, axis=1), 60)
+    assert (abs(_cast(fan, mesh, placed) - expected) > 1e-2).sum() <= 1  # One may graze an edge in float32.
+
+
+@pytest.mark.parametrize("yaw", [0, np.pi / 4, 1.0])
+def test_no_ray_leaks_from_a_closed_room(yaw):
+    fan = Fan(1024, 129, 2.0, 100.0)
+    ranges = _cast(fan, box((-5, 5), (-5, 5), (-5, 5)), pose(yaw=yaw))
+    assert np.allclose(abs(fan.rays * ranges[:, None] @ pose(yaw=yaw)[:3, :3]).max(axis=1), 5, atol=1e-4)
