@@ -5,7 +5,9 @@ from pitsight.items import Model, Recording
 
 
 def _recording(name="r"):
-    return Recording(name=name, task="lidar", classes=[], data="data/r", settings={}, source="test", frames=0, sites=[])
+    return Recording(
+        name=name, task="lidar", classes=[], data="data/r", settings={}, source="test", frames=0, sites=[]
+    )
 
 
 def _add_model(catalog, data):
@@ -45,7 +47,9 @@ def test_starters_cannot_be_replaced_or_deleted(workspace):
         workspace.catalog.delete(workspace.catalog.model("mine-lidar"))
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b'{"format": 2}', "has format 2"), (b'{"form', "is damaged")])
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b'{"format": 2}', "has format 2"), (b'{"form', "is damaged")]
+)
 def test_newer_and_damaged_manifests_are_refused_by_name(workspace, content, cause):
     workspace.store.put("recordings/r.json", content)
     with pytest.raises(InputError, match=f"recordings/r.json .*{cause}"):

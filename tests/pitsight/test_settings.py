@@ -31,7 +31,10 @@ def test_options_win_over_the_file_which_wins_over_the_preset(tmp_path):
     assert (settings.frames, settings.seed, settings.clutter, settings.excavators) == (7, 3, 0.5, (6, 6))
 
 
-@pytest.mark.parametrize(("text", "cause"), [("a: 1\nb: [", "line 2"), ("- 1", "key: value"), pytest.param("#" * 2**21, "too large", id="huge")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("a: 1\nb: [", "line 2"), ("- 1", "key: value"), pytest.param("#" * 2**21, "too large", id="huge")],
+)
 def test_a_bad_file_is_explained(tmp_path, text, cause):
     (tmp_path / "a.yaml").write_text(text)
     with pytest.raises(InputError, match=cause):

@@ -34,7 +34,9 @@ def test_a_box_follows_the_articulation_in_the_sensors_frame():
 
 
 def test_thinning_keeps_frames_that_moved_or_turned():
-    parts = [pose((x, 0, 0), yaw) for x, yaw in [(0, 0), (0.6, 0), (1.2, 0), (1.2, 0.05), (1.2, 0.11), (1.2, 0.11)]]
+    parts = [
+        pose((x, 0, 0), yaw) for x, yaw in [(0, 0), (0.6, 0), (1.2, 0), (1.2, 0.05), (1.2, 0.11), (1.2, 0.11)]
+    ]
     poses = Poses(np.arange(6.0), np.array([np.eye(4)] * 6), np.array(parts)[:, None], [CUBE])
     assert list(distinct_frames(poses, LabelSettings())) == [0, 2, 4]
 

@@ -10,7 +10,9 @@ from pitsight.lidar.dataset import DIFFICULTIES
 def test_the_export_holds_the_dataset(mine, varied, tmp_path):
     out = tmp_path / "out"
     result = mine.export("varied", out)
-    listed = {frame: path.stem for path in (out / "ImageSets").iterdir() for frame in path.read_text().split()}
+    listed = {
+        frame: path.stem for path in (out / "ImageSets").iterdir() for frame in path.read_text().split()
+    }
     assert (result.frames, result.frames + result.left_out) == (len(listed), len(varied))
     assert all(path.stat().st_size for path in (out / "labels").iterdir())
     for sample in varied:
@@ -24,7 +26,9 @@ def test_the_export_holds_the_dataset(mine, varied, tmp_path):
         for index, (item, line, level) in enumerate(zip(scored, lines, levels, strict=True)):
             assert list(map(float, line[:-1])) == pytest.approx(item.box, abs=1e-6)
             assert (line[-1], DIFFICULTIES[int(level)]) == (item.label, item.difficulty)
-            crop = np.fromfile(out / "gt_database" / f"{frame.id}_{item.label}_{index}.bin", np.float32).reshape(-1, 3)
+            crop = np.fromfile(
+                out / "gt_database" / f"{frame.id}_{item.label}_{index}.bin", np.float32
+            ).reshape(-1, 3)
             assert len(crop) == item.points
             assert abs(crop[:, 2]).max() <= item.box[5] / 2 + 1e-4
         rows = list(csv.DictReader((out / "semantic" / f"{frame.id}.csv").read_text().splitlines()))

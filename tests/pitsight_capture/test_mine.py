@@ -34,7 +34,11 @@ def test_a_site_follows_from_its_seed_alone(mine, workspace):
     record_site({**recording.settings, "seed": 5}, 1, workspace.store, "other")
     for key in workspace.store.keys("same/points"):
         file = key.removeprefix("same/")
-        assert workspace.store.get(f"other/{file}") != workspace.store.get(key) == mine.store.get(recording.key(file))
+        assert (
+            workspace.store.get(f"other/{file}")
+            != workspace.store.get(key)
+            == mine.store.get(recording.key(file))
+        )
     assert len(workspace.store.keys("same/points")) == 12
 
 
@@ -47,7 +51,9 @@ def test_the_paper_preset():
             first, second, _ = actor.world_from_part[:, 0]
             assert wrap_angle(heading(second) - heading(first)) == pytest.approx(0.2 * 3)
             assert np.linalg.norm(second[:2, 3] - first[:2, 3]) == pytest.approx(0.5 * 3)
-        rises.append([actor.world_from_part[0, 0, 2, 3] - take.world_from_sensor[0, 2, 3] + 5 for actor in take.actors])
+        rises.append(
+            [actor.world_from_part[0, 0, 2, 3] - take.world_from_sensor[0, 2, 3] + 5 for actor in take.actors]
+        )
     same_bench, in_pit, on_bench = (np.array(rises[start::3]) for start in range(3))
     assert abs(same_bench).max() < 5
     assert in_pit.min() > -5
@@ -66,20 +72,35 @@ def test_excavators_vary_and_keep_their_buckets_above_ground():
 def test_a_varied_site_has_every_activity():
     takes = _takes(30)
     actors = [actor for take in takes for actor in take.actors]
-    travel = [np.ptp(actor.world_from_part[:, 0, :2, 3], axis=0).max() for actor in actors if actor.label == "haul_truck"]
+    travel = [
+        np.ptp(actor.world_from_part[:, 0, :2, 3], axis=0).max()
+        for actor in actors
+        if actor.label == "haul_truck"
+    ]
     assert min(travel) == 0
     assert max(travel) > 10
-    joints = [np.linalg.inv(a.world_from_part[:, [1, 0, 2, 3]]) @ a.world_from_part[:, [0, 2, 3, 4]] for a in actors if a.label == "excavator"]
-    assert (np.max([np.ptp(joint[..., :3, :3], axis=0).max(axis=(1, 2)) for joint in joints], axis=0) > 0.2).all()
+    joints = [
+        np.linalg.inv(a.world_from_part[:, [1, 0, 2, 3]]) @ a.world_from_part[:, [0, 2, 3, 4]]
+        for a in actors
+        if a.label == "excavator"
+    ]
+    assert (
+        np.max([np.ptp(joint[..., :3, :3], axis=0).max(axis=(1, 2)) for joint in joints], axis=0) > 0.2
+    ).all()
     buckets_over_trucks = [
-        np.linalg.norm(transform(a.world_from_part[frame, 4], a.parts[4].vertices).mean(axis=0)[:2] - b.world_from_part[frame, 0, :2, 3])
+        np.linalg.norm(
+            transform(a.world_from_part[frame, 4], a.parts[4].vertices).mean(axis=0)[:2]
+            - b.world_from_part[frame, 0, :2, 3]
+        )
         for take in takes
         for a, b in zip(take.actors, take.actors[1:], strict=False)
         if (a.label, b.label) == ("excavator", "haul_truck")
         for frame in range(3)
     ]
     assert min(buckets_over_trucks) < 2
-    assert {take.carrier is None for take in takes} == {len(take.dust) == 0 for take in takes} == {True, False}
+    assert (
+        {take.carrier is None for take in takes} == {len(take.dust) == 0 for take in takes} == {True, False}
+    )
 
 
 @pytest.mark.parametrize(

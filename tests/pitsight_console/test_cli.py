@@ -20,7 +20,9 @@ def scan(tmp_path, busy_cloud):
 
 
 def _python(code, **options):
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True, **options).stdout
+    return subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True, **options
+    ).stdout
 
 
 def test_detect_json_has_the_fixed_keys_and_equals_python(cli, scan):
@@ -44,14 +46,20 @@ def test_plot_draws_the_boxes(cli, scan, tmp_path):
     (tmp_path / "empty.xyz").touch()
     orange = []
     for score in (0.5, 1):
-        assert cli("detect", scan, tmp_path / "empty.xyz", "--min-score", score, "--plot", tmp_path / "a.png")[0] == 0
+        assert (
+            cli("detect", scan, tmp_path / "empty.xyz", "--min-score", score, "--plot", tmp_path / "a.png")[0]
+            == 0
+        )
         pixels = np.array(Image.open(tmp_path / "a.png").convert("RGB"))
         orange.append((pixels == (230, 159, 0)).all(axis=2).sum())
     assert orange[0] > orange[1] + 30
 
 
 def test_from_simulation_to_export_and_deletion(cli, tmp_path):
-    assert cli("simulate", "mine", "--name", "a", "--frames", 3, "--preset", "paper")[:2] == (0, "Recording a: 3 frames of 3 sites.\n")
+    assert cli("simulate", "mine", "--name", "a", "--frames", 3, "--preset", "paper")[:2] == (
+        0,
+        "Recording a: 3 frames of 3 sites.\n",
+    )
     assert json.loads(cli("annotate", "a", "--json")[1])["splits"]["test"]["frames"] == 1
     assert "Wrote 3 frames" in cli("export", "a", "--format", "openpcdet", "--out", tmp_path / "out")[1]
     assert "3 frames, 3 sites" in cli("datasets", "list")[1]
@@ -100,7 +108,11 @@ def test_the_demo_takes_a_free_name_and_ends_with_a_report(workspace):
 @pytest.mark.system
 def test_a_wheel_holds_the_starter_and_the_report_template(tmp_path, scan):
     source = tmp_path / "source"
-    shutil.copytree(Path(__file__).parents[2], source, ignore=shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build"))
+    shutil.copytree(
+        Path(__file__).parents[2],
+        source,
+        ignore=shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build"),
+    )
     subprocess.run([sys.executable, "-m", "build", "--wheel", source], check=True, capture_output=True)
     with zipfile.ZipFile(next((source / "dist").iterdir())) as wheel:
         wheel.extractall(tmp_path / "site")

@@ -10,19 +10,28 @@ from pitsight_training.lidar.augment import Augmentations, Scene, SceneSource, d
 BOX = np.array([30, -10, 2, 24, 9, 10, 0.7])
 NOSE = transform(pose(BOX[:3], BOX[6]), np.array([[11.0, 0, 0]]))
 SCENE = Scene(
-    np.concatenate([NOSE, np.random.default_rng(0).normal(BOX[:3], 8, (500, 3))]), BOX[None], np.zeros(1, int), np.ones(1)
+    np.concatenate([NOSE, np.random.default_rng(0).normal(BOX[:3], 8, (500, 3))]),
+    BOX[None],
+    np.zeros(1, int),
+    np.ones(1),
 )
 
 
 def _shifts(**settings):
     rng = np.random.default_rng(0)
-    return np.array([distort(SCENE, Augmentations(**settings), rng).boxes[0, :3] - BOX[:3] for _ in range(800)])
+    return np.array(
+        [distort(SCENE, Augmentations(**settings), rng).boxes[0, :3] - BOX[:3] for _ in range(800)]
+    )
 
 
 @given(st.integers(0, 10**6))
 def test_boxes_keep_their_points_and_their_front(seed):
     settings = Augmentations(
-        flip=True, rotation_rad=3.2, scaling=(0.7, 1.3), translation_std_m=(3, 3, 1), random_altitude_shift_m=(-9, 9)
+        flip=True,
+        rotation_rad=3.2,
+        scaling=(0.7, 1.3),
+        translation_std_m=(3, 3, 1),
+        random_altitude_shift_m=(-9, 9),
     )
     after = distort(SCENE, settings, np.random.default_rng(seed))
     box = after.boxes[0]
@@ -41,7 +50,9 @@ def test_altitude_shifts_and_translation_have_the_papers_distributions():
 @pytest.mark.parametrize(("slope", "pasted"), [(0, True), (0.8, False)])
 def test_a_pasted_object_stands_on_level_ground_only(slope, pasted):
     xy = np.mgrid[-60:60, -60:60].reshape(2, -1).T
-    ground = Scene(np.column_stack([xy, slope * xy[:, 0] - 25.0]), np.empty((0, 7)), np.empty(0, int), np.empty(0))
+    ground = Scene(
+        np.column_stack([xy, slope * xy[:, 0] - 25.0]), np.empty((0, 7)), np.empty(0, int), np.empty(0)
+    )
     cut_out = Scene(SCENE.points[inside(SCENE.points, BOX)], SCENE.boxes, SCENE.labels, SCENE.hits)
     after = paste(ground, cut_out, np.random.default_rng(0))
     assert len(after.boxes) == pasted

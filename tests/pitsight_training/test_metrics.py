@@ -16,8 +16,14 @@ def _box(slot, z=0.0, yaw=0.3):
 
 def _outcome(objects, detections):
     """Objects are (box, difficulty); detections are (box, score, class index)."""
-    labelled = [LabelledObject(label="excavator", box=box, points=0, hits=0, difficulty=level) for box, level in objects]
-    found = Found.joined(Found(np.array([box], float), np.array([score]), np.array([label])) for box, score, label in detections)
+    labelled = [
+        LabelledObject(label="excavator", box=box, points=0, hits=0, difficulty=level)
+        for box, level in objects
+    ]
+    found = Found.joined(
+        Found(np.array([box], float), np.array([score]), np.array([label]))
+        for box, score, label in detections
+    )
     return Outcome.of(Frame(id="0", group="", split="test", objects=labelled), found, CLASSES, 0.7)
 
 
@@ -70,7 +76,8 @@ def test_the_threshold_lies_between_wrong_and_right_scores():
 
 def test_openpcdets_figures(outside_samples):
     truth, found = (
-        np.loadtxt(outside_samples / "ap-case" / f"{name}.csv", delimiter=",", skiprows=1) for name in ("truth", "detections")
+        np.loadtxt(outside_samples / "ap-case" / f"{name}.csv", delimiter=",", skiprows=1)
+        for name in ("truth", "detections")
     )
     outcomes = [
         _outcome(

@@ -13,7 +13,12 @@ from pitsight.lidar.tiling import Tile
 from pitsight_training.lidar.pointpillars_network import PointPillars, Widths
 
 SPEC = pointpillars.PointPillarsSpec(
-    range_m=175, half_window_m=175.2, z_range_m=(-12, 4), pillar_m=2.19, points_per_pillar=32, anchors=[(-0.99, 23.9, 8.65, 10.02)]
+    range_m=175,
+    half_window_m=175.2,
+    z_range_m=(-12, 4),
+    pillar_m=2.19,
+    points_per_pillar=32,
+    anchors=[(-0.99, 23.9, 8.65, 10.02)],
 )
 ANCHORS = pointpillars.anchor_boxes(SPEC)
 
@@ -22,7 +27,9 @@ ANCHORS = pointpillars.anchor_boxes(SPEC)
 def test_box_coding_round_trip(offset, size, yaw, index):
     box, anchor = np.array([[offset, -offset, 3, size, size / 2, 9, yaw]]), ANCHORS[[index]]
     code = pointpillars.encode_residuals(box, anchor)
-    decoded = pointpillars.decode_residuals(np.column_stack([code[:, :7], 1 - code[:, 7], code[:, 7]]), anchor)
+    decoded = pointpillars.decode_residuals(
+        np.column_stack([code[:, :7], 1 - code[:, 7], code[:, 7]]), anchor
+    )
     assert np.allclose(decoded[:, :6], box[:, :6])
     assert abs(wrap_angle(decoded[0, 6] - yaw)) < 1e-6
 
@@ -36,7 +43,9 @@ def test_a_pillar_keeps_its_first_32_points_within_the_heights():
 
 def test_it_gives_openpcdets_boxes_with_openpcdets_weights(outside_samples):
     folder = outside_samples / "openpcdet"
-    network = PointPillars(1, 160, Widths(pillar=32, layers=(2, 2, 2), filters=(32, 48, 64), upsampled=32)).eval()
+    network = PointPillars(
+        1, 160, Widths(pillar=32, layers=(2, 2, 2), filters=(32, 48, 64), upsampled=32)
+    ).eval()
     state = torch.load(folder / "checkpoint.pth", weights_only=True)["model_state"]
     network.load_state_dict({name: value for name, value in state.items() if name != "global_step"})
     networks = {"pointpillars": lambda *inputs: network(*map(torch.from_numpy, inputs)).detach().numpy()}

@@ -25,7 +25,11 @@ def _history(workspace, model):
 @pytest.mark.system
 def test_the_default_recipe_learns(mine):
     model = mine.train("paper", name="learner", steps=200, config={"frames_per_step": 4})
-    assert (model.lineage.recipe, model.lineage.steps, model.lineage.groups) == ("relief", 200, ["pit-902-0", "pit-902-2"])
+    assert (model.lineage.recipe, model.lineage.steps, model.lineage.groups) == (
+        "relief",
+        200,
+        ["pit-902-0", "pit-902-2"],
+    )
     evaluation = mine.evaluate("learner", "paper")
     assert (evaluation.split, evaluation.rows[-1]["difficulty"]) == ("test", "all")
     assert evaluation.rows[-1]["bev_ap"] > 60
@@ -70,7 +74,11 @@ def test_a_killed_process_leaves_no_model_and_the_same_command_resumes(mine, sta
     command = ("train", "paper", "--name", stop.name, "--minutes", 0.25)
     process = start(*command, home=mine.store.root)
     deadline = time.monotonic() + 180
-    while not any(mine.store.exists(f"{job.scratch}/checkpoint.pt") for job in mine.jobs.all() if job.plan.get("name") == stop.name):
+    while not any(
+        mine.store.exists(f"{job.scratch}/checkpoint.pt")
+        for job in mine.jobs.all()
+        if job.plan.get("name") == stop.name
+    ):
         assert process.poll() is None
         assert time.monotonic() < deadline
         time.sleep(0.1)
@@ -86,7 +94,7 @@ def test_a_killed_process_leaves_no_model_and_the_same_command_resumes(mine, sta
 @pytest.mark.parametrize("recipe", ["relief", "pointpillars"])
 def test_a_nan_loss_stops_the_job_at_once(mine, recipe):
     config = {"learning_rate": 1e30, **(SMALL_PILLARS if recipe == "pointpillars" else {})}
-    with pytest.raises(PitsightError, match="NaN or infinite at step [23];"):
+    with pytest.raises(PitsightError, match=r"NaN or infinite at step [23];"):
         mine.train("paper", name="diverges", recipe=recipe, config=config)
     assert mine.jobs.all()[-1].state == "failed"
     assert "diverges" not in [model.name for model in mine.catalog.all(Model)]

@@ -135,7 +135,7 @@ def _carve_ramp(ground: Ground, ramp: Floats, depth: float) -> tuple[Floats, Flo
 
 
 def _heap_muck(heights: Floats, inset: Floats, off_road: Floats, rng: np.random.Generator) -> None:
-    """Piles of blasted rock at their angle of repose, many as large as a machine."""
+    """Piles of rock, pointed, rounded or flat-topped, many as large as a machine."""
     lumps = 0.7 * _noise(heights.shape, 4, rng) + 1.2 * _noise(heights.shape, 11, rng)
     reach = 20
     spots = np.argwhere(((inset > -5) & (off_road > 18))[reach:-reach, reach:-reach])
@@ -144,8 +144,9 @@ def _heap_muck(heights: Floats, inset: Floats, off_road: Floats, rng: np.random.
         window = np.s_[i : i + 2 * reach, j : j + 2 * reach]
         angle, stretch = rng.uniform(0, np.pi), rng.uniform(1, 1.8)
         along, across = dx * np.cos(angle) + dy * np.sin(angle), dy * np.cos(angle) - dx * np.sin(angle)
-        height = rng.uniform(2, 9)
-        pile = height - 0.72 * np.hypot(along / stretch, across) + lumps[window]
+        height, slope, rounding, flat_top = rng.uniform((2, 0.6, 1, 0.7), (10, 1.1, 2.2, 1.6))
+        fall = (slope * np.hypot(along / stretch, across) / height) ** rounding
+        pile = height * np.minimum(1 - fall, flat_top) + rng.uniform(0, 1.4) * lumps[window]
         base = heights[i + reach, j + reach]
         # Rock thrown over a crest would run down the face, so a pile ends there.
         resting = (pile > 0) & (heights[window] > base - 3)

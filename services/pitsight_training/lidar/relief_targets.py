@@ -12,6 +12,8 @@ from pitsight_training.lidar.augment import Scene
 
 FEWEST_HITS = 20
 """An object with fewer points on it is neither something to find nor background."""
+FULL_WEIGHT_HITS = 100
+"""Sparser objects are drawn less often: their outlines are mostly guesses."""
 PATCH_CELLS = 32
 PATCH_RIM_UNITS = 8.0
 """An object centred this near a patch's edge is cut, and so is left out of the loss."""
@@ -27,12 +29,12 @@ class Patch:
     features: Floats
     level: Floats
     fields: Floats
-    """The right output (classes, 6, X, Y)."""
+    """The right output (6, X, Y)."""
     counted: Floats
-    """(classes, X, Y): 0 where heat is neither right nor wrong."""
+    """(X, Y): 0 where heat is neither right nor wrong."""
 
 
-def patch_at(scene: Scene, buckets: Buckets, centre: Floats, classes: int, unit: float) -> Patch:
+def patch_at(scene: Scene, buckets: Buckets, centre: Floats, unit: float) -> Patch:
     half = PATCH_CELLS * OVERVIEW_CELL * unit / 2
     corner, size = centre - half, PATCH_CELLS // PROPOSAL_STRIDE
     features = np.zeros((CHANNELS, PATCH_CELLS, PATCH_CELLS), np.float32)
@@ -40,21 +42,20 @@ def patch_at(scene: Scene, buckets: Buckets, centre: Floats, classes: int, unit:
     cell_xy = output_cell_centres(np.indices((size, size)).transpose(1, 2, 0), corner, unit)
     anchors = np.dstack([cell_xy, level[::PROPOSAL_STRIDE, ::PROPOSAL_STRIDE]])
     blind = np.isnan(anchors[..., 2])
-    fields = np.zeros((classes, PROPOSAL_FIELDS, size, size), np.float32)
-    counted = np.ones((classes, size, size), np.float32)
+    fields, counted = np.zeros((PROPOSAL_FIELDS, size, size), np.float32), np.ones((size, size), np.float32)
     off_centre = abs(scene.boxes[:, :2] - centre).max(axis=1)
     for index in np.flatnonzero(off_centre < half + scene.boxes[:, 3] / 2):
-        box, label = scene.boxes[index], scene.labels[index]
+        box = scene.boxes[index]
         offsets = box[:3] - anchors
         squared = offsets[..., 0] ** 2 + offsets[..., 1] ** 2
         if scene.hits[index] < FEWEST_HITS or off_centre[index] > half - PATCH_RIM_UNITS * unit:
-            counted[:, squared < (0.55 * box[3]) ** 2] = 0
+            counted[squared < (0.55 * box[3]) ** 2] = 0
             continue
         heat = np.exp((squared.min() - squared) / (2 * (HEAT_SPREAD_UNITS * unit) ** 2))
-        own = (heat > fields[label, 0]) & ~blind
-        fields[label, 0, own] = heat[own]
-        fields[label, 1:4, own] = offsets[own] / (OFFSET_UNITS * unit)
-        fields[label, 4:, own] = np.sin(2 * box[6]), np.cos(2 * box[6])
+        own = (heat > fields[0]) & ~blind
+        fields[0, own] = heat[own]
+        fields[1:4, own] = offsets[own].T / (OFFSET_UNITS * unit)
+        fields[4:, own] = [[np.sin(2 * box[6])], [np.cos(2 * box[6])]]
     return Patch(corner, features, level, fields, counted)
 
 
@@ -68,17 +69,21 @@ def patch_centres(
     return centres
 
 
-def jittered_views(boxes: Floats, rng: np.random.Generator) -> Floats:
-    """Views that miss their objects by as much as a first look does, up to as much as a proposal does."""
-    spread = rng.uniform(0.3, 1.6, (len(boxes), 1)) ** 2
-    errors = (
-        rng.normal(size=(len(boxes), 4))
-        * spread
-        * np.column_stack([boxes[:, [3, 3, 5]] * (0.04, 0.04, 0.05), np.full(len(boxes), 0.13)])
+def jittered_views(scene: Scene, most: int, rng: np.random.Generator) -> Floats:
+    """Views that miss their objects by about as much as a proposal does.
+
+    With smaller misses the network would learn that the box is wherever the view is, and never correct it.
+    """
+    chosen = (scene.hits >= FEWEST_HITS) & (rng.random(len(scene.hits)) * FULL_WEIGHT_HITS < scene.hits)
+    x, y, z, length, width, height, yaw = rng.permutation(scene.boxes[chosen])[:most].T
+    along, across, up, turn = rng.normal(
+        0, [0.08 * length, 0.1 * width, 0.08 * height, np.full(len(x), 0.15)]
     )
-    errors[:, 3] += np.pi * (rng.random(len(boxes)) < 0.3)
-    views: Floats = boxes[:, [0, 1, 2, 6]] + errors
-    return views
+    turn += np.pi * (rng.random(len(x)) < 0.4) + rng.uniform(0, np.pi, len(x)) * (rng.random(len(x)) < 0.12)
+    cos, sin = np.cos(yaw), np.sin(yaw)
+    return np.column_stack(
+        [x + along * cos - across * sin, y + along * sin + across * cos, z + up, yaw + turn]
+    )
 
 
 def match_views(scene: Scene, views: Floats) -> tuple[Ints, Floats]:

@@ -84,7 +84,9 @@ def _read_ply(path: Path) -> Array:
 
     # plyfile allocates what the header promises before it reads a point.
     with path.open("rb") as file:
-        for count in re.findall(rb"element\s+\S+\s+(\d+)", file.read(MAX_HEADER_BYTES).partition(b"end_header")[0]):
+        for count in re.findall(
+            rb"element\s+\S+\s+(\d+)", file.read(MAX_HEADER_BYTES).partition(b"end_header")[0]
+        ):
             require_point_count(int(count))
     rows: Array = PlyData.read(path)["vertex"].data
     return rows

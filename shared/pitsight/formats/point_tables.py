@@ -47,7 +47,9 @@ def read_point_table(path: Path) -> Floats:
             return np.empty((0, 3))
         points = _parse(_split(chain(head[layout.first_row :], file), layout.separator), layout)
     if layout.columns is None and layout.width > 3 and len(points) > 3 and (np.diff(points[:, 0]) == 1).all():
-        raise InputError("The first column counts the rows; add a header line that names the x, y and z columns.")
+        raise InputError(
+            "The first column counts the rows; add a header line that names the x, y and z columns."
+        )
     return points
 
 
@@ -62,7 +64,9 @@ def _from_header(head: list[str]) -> _Layout | None:
         if any(names.count(name) > 1 for name in found):
             raise InputError("The header names an axis twice; keep one column each for x, y and z.")
         # CloudCompare and PTS files put the number of points on a line of its own.
-        rows = (n for n in range(number + 1, len(head)) if head[n].strip(" \t\n,;0123456789") or _is_data(head[n]))
+        rows = (
+            n for n in range(number + 1, len(head)) if head[n].strip(" \t\n,;0123456789") or _is_data(head[n])
+        )
         first = next((n for n in rows if not _is_comment(head[n])), len(head))
         separator = _separator(head[first]) if first < len(head) else " "
         return _Layout(first, separator, len(names), [names.index(name) for name in found])
@@ -84,8 +88,13 @@ def _from_first_row(head: list[str]) -> _Layout | None:
     separator = _separator(head[first])
     width = len(_cells(head[first], separator))
     # Three words over three columns are more likely a title, unless they name other coordinates.
-    if text and (_OTHER_UNITS.search(text[-1]) or (len(_cells(text[-1], separator)) == width and (separator, width) != (" ", 3))):
-        raise InputError(f"The header {text[-1].strip()[:80]!r} does not name x, y and z in metres; correct it.")
+    if text and (
+        _OTHER_UNITS.search(text[-1])
+        or (len(_cells(text[-1], separator)) == width and (separator, width) != (" ", 3))
+    ):
+        raise InputError(
+            f"The header {text[-1].strip()[:80]!r} does not name x, y and z in metres; correct it."
+        )
     return _Layout(first, separator, width, None)
 
 
@@ -157,5 +166,7 @@ def _careful_row(row: list[str], columns: tuple[int, ...], width: int, number: i
     cells = [row[column].strip() for column in columns]
     for cell in cells:
         if cell and not _is_number(cell):
-            raise InputError(f"Line {number} has {cell[:40]!r} where a number belongs; correct or remove that line.")
+            raise InputError(
+                f"Line {number} has {cell[:40]!r} where a number belongs; correct or remove that line."
+            )
     return [float(cell.replace(",", ".")) if cell else math.nan for cell in cells]

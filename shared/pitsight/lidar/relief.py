@@ -3,11 +3,12 @@
 Training builds its inputs, and decodes its outputs, with the functions here.
 """
 
+import math
 from typing import Any, Literal
 
 import numpy as np
 
-from pitsight.arrays import Floats, Ints, sigmoid
+from pitsight.arrays import Floats, Ints, compiled, sigmoid
 from pitsight.items import Record
 from pitsight.lidar.answers import Found
 from pitsight.lidar.cloud import Buckets, Cloud
@@ -25,15 +26,15 @@ from pitsight.runtime import Networks
 PROPOSAL_STRIDE = 2
 """Overview cells per output cell."""
 PROPOSAL_FIELDS = 6
-"""For each class: heat; x, y and z offsets; sine and cosine of twice the yaw."""
+"""Heat; x, y and z offsets; sine and cosine of twice the yaw."""
 LATTICE_CELLS = 4
 """The overview network's whole stride. Grids start on multiples of it, so tiles agree where they overlap."""
 OFFSET_UNITS = 4.0
-TYPICAL_SIZE_UNITS = np.array([18.0, 9.5, 9.0])
+SMALLEST_UNITS = 0.5
 BUCKET_UNITS = 4.0
 
 BOX_FIELDS = 8
-"""A close-up's first outputs: x, y and z offsets, three log sizes, sine and cosine of twice the turn."""
+"""A close-up's first outputs: the box's two faces on each axis, then sine and cosine of twice its turn."""
 REVERSED, QUALITY, BACKGROUND = BOX_FIELDS, BOX_FIELDS + 1, BOX_FIELDS + 2
 """Then come logits: the object faces backwards; the box fits; nothing is there; each class."""
 
@@ -94,21 +95,23 @@ def output_cell_centres(cells: Ints, corner: Floats, unit: float) -> Floats:
     return corner + (cells * PROPOSAL_STRIDE + 0.5) * OVERVIEW_CELL * unit
 
 
-def decode_proposals(output: Floats, level: Floats, corner: Floats, unit: float) -> tuple[Floats, Floats]:
+def decode_proposals(fields: Floats, level: Floats, corner: Floats, unit: float) -> tuple[Floats, Floats]:
     """The heat's local maxima, as views (N, 4) of x, y, z and yaw, and their heat."""
-    fields = output.reshape(-1, PROPOSAL_FIELDS, *output.shape[1:])
     level = level[::PROPOSAL_STRIDE, ::PROPOSAL_STRIDE]
-    logits = np.where(np.isnan(level), -np.inf, fields[:, 0])
-    label, i, j = np.nonzero(logits > np.log(MIN_HEAT / (1 - MIN_HEAT)))
-    padded = np.pad(logits, ((0, 0), (1, 1), (1, 1)), constant_values=-np.inf)
-    peak = np.all(
-        [logits[label, i, j] >= padded[label, i + a, j + b] for a in range(3) for b in range(3)], axis=0
-    )
-    label, i, j = label[peak], i[peak], j[peak]
-    values = fields[label, :, i, j].astype(np.float64)
-    anchors = np.column_stack([output_cell_centres(np.column_stack([i, j]), corner, unit), level[i, j]])
-    yaws = np.arctan2(values[:, 4], values[:, 5]) / 2
-    return np.column_stack([anchors + values[:, 1:4] * OFFSET_UNITS * unit, yaws]), sigmoid(values[:, 0])
+    cells = _peaks(np.where(np.isnan(level), -np.inf, fields[0]), math.log(MIN_HEAT / (1 - MIN_HEAT)))
+    i, j = cells.T
+    heat, *offsets, sin, cos = fields[:, i, j].astype(np.float64)
+    anchors = np.column_stack([output_cell_centres(cells, corner, unit), level[i, j]])
+    centres = anchors + np.column_stack(offsets) * OFFSET_UNITS * unit
+    return np.column_stack([centres, np.arctan2(sin, cos) / 2]), sigmoid(heat)
+
+
+@compiled
+def _peaks(values: Floats, floor: float) -> Ints:
+    is_peak = values > floor
+    for i, j in zip(*np.nonzero(is_peak)):  # noqa: B905  Numba has no `strict`.
+        is_peak[i, j] = values[i, j] >= values[max(i - 1, 0) : i + 2, max(j - 1, 0) : j + 2].max()
+    return np.argwhere(is_peak)
 
 
 def close_ups(buckets: Buckets, views: Floats, unit: float) -> Floats:
@@ -122,19 +125,25 @@ def close_ups(buckets: Buckets, views: Floats, unit: float) -> Floats:
     return features
 
 
-def encode_boxes(boxes: Floats, views: Floats, unit: float) -> Floats:
-    """What a close-up should give for these boxes: the box fields, and whether each is reversed."""
-    offsets = _turned(boxes[:, :3] - views[:, :3], -views[:, 3]) / (OFFSET_UNITS * unit)
-    turn = boxes[:, 6] - views[:, 3]
-    sizes = np.log(boxes[:, 3:6] / (TYPICAL_SIZE_UNITS * unit))
-    return np.column_stack([offsets, sizes, np.sin(2 * turn), np.cos(2 * turn), np.cos(turn) < 0])
+def encode_boxes(boxes: Floats, views: Floats, turns: Floats, unit: float) -> Floats:
+    """The faces (N, 6) that give these centres and sizes, for close-ups that answer with these turns."""
+    centres = _turned(boxes[:, :3] - views[:, :3], -views[:, 3] - turns)
+    faces: Floats = centres[:, :, None] + boxes[:, 3:6, None] * (-0.5, 0.5)
+    return faces.reshape(-1, 6) / unit
+
+
+def turns_of(output: Floats) -> Floats:
+    """How far each box's axis is turned from its view's, within a quarter turn."""
+    turns: Floats = np.arctan2(output[:, 6], output[:, 7]) / 2
+    return turns
 
 
 def decode_close_ups(output: Floats, views: Floats, unit: float) -> Found:
     output = output.astype(np.float64)
-    centres = views[:, :3] + _turned(output[:, :3] * OFFSET_UNITS * unit, views[:, 3])
-    sizes = np.exp(output[:, 3:6].clip(-4, 2)) * TYPICAL_SIZE_UNITS * unit
-    yaws = views[:, 3] + np.arctan2(output[:, 6], output[:, 7]) / 2 + np.pi * (output[:, REVERSED] > 0)
+    low, high, axes = output[:, 0:6:2], output[:, 1:6:2], views[:, 3] + turns_of(output)
+    centres = views[:, :3] + _turned((low + high) / 2 * unit, axes)
+    sizes = np.maximum(high - low, SMALLEST_UNITS) * unit
+    yaws = axes + np.pi * (output[:, REVERSED] > 0)
     odds = np.exp(output[:, BACKGROUND:] - output[:, BACKGROUND:].max(axis=1, keepdims=True))
     presence = 1 - odds[:, 0] / odds.sum(axis=1)
     # A sure machine with an unsure outline keeps most of its score: it must still be reported.

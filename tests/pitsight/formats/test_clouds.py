@@ -56,7 +56,9 @@ WRITERS = {
 
 @pytest.mark.parametrize("name", WRITERS)
 @settings(max_examples=15)
-@given(points=arrays(np.float32, st.tuples(st.integers(1, 40), st.just(3)), elements=st.floats(1, 200, width=32)))
+@given(
+    points=arrays(np.float32, st.tuples(st.integers(1, 40), st.just(3)), elements=st.floats(1, 200, width=32))
+)
 def test_round_trip(name, points):
     with tempfile.TemporaryDirectory() as folder:
         WRITERS[name](Path(folder, name), points)
@@ -98,7 +100,9 @@ def test_unusable_points_are_dropped_and_counted(tmp_path):
 def test_survey_coordinates_stay_exact(tmp_path):
     survey = POINTS + np.array([712_345.678, 7_481_234.567, 540])
     _las(tmp_path / "a.las", survey)
-    header = "FIELDS x y z\r\nSIZE 4 4 4\r\nTYPE F F F\r\nCOUNT 1 1 1\r\nWIDTH 300\r\nPOINTS 300\r\nDATA ascii"
+    header = (
+        "FIELDS x y z\r\nSIZE 4 4 4\r\nTYPE F F F\r\nCOUNT 1 1 1\r\nWIDTH 300\r\nPOINTS 300\r\nDATA ascii"
+    )
     np.savetxt(tmp_path / "a.pcd", survey, "%.4f", "\t", "\r\n", header, comments="")
     for name in ("a.las", "a.pcd"):
         assert abs(read_cloud(tmp_path / name).points - survey).max() < 1e-3
@@ -106,7 +110,12 @@ def test_survey_coordinates_stay_exact(tmp_path):
 
 @pytest.mark.parametrize(
     ("rows", "cause"),
-    [(POINTS.T, "transposed"), (POINTS[:, :2], "shape"), (np.array([{}]), "not a .npy"), (POINTS * 1e30, "20,000 km")],
+    [
+        (POINTS.T, "transposed"),
+        (POINTS[:, :2], "shape"),
+        (np.array([{}]), "not a .npy"),
+        (POINTS * 1e30, "20,000 km"),
+    ],
 )
 def test_arrays_that_are_no_cloud(rows, cause, tmp_path):
     np.save(tmp_path / "a.npy", rows)
@@ -117,8 +126,14 @@ def test_arrays_that_are_no_cloud(rows, cause, tmp_path):
 @pytest.mark.parametrize(
     ("name", "header"),
     [
-        ("a.pcd", "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 1\nPOINTS {}\nDATA binary_compressed\n"),
-        ("a.ply", "ply\nformat ascii 1.0\nelement vertex {}\nproperty float x\nproperty float y\nend_header\n"),
+        (
+            "a.pcd",
+            "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 1\nPOINTS {}\nDATA binary_compressed\n",
+        ),
+        (
+            "a.ply",
+            "ply\nformat ascii 1.0\nelement vertex {}\nproperty float x\nproperty float y\nend_header\n",
+        ),
     ],
 )
 def test_a_header_past_the_limit_is_refused(name, header, tmp_path):

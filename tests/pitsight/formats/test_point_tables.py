@@ -85,7 +85,9 @@ def test_utf16_is_named(read):
 
 @given(
     rows=st.lists(st.lists(st.floats(1, 1e7), min_size=3, max_size=3), min_size=1, max_size=6),
-    style=st.sampled_from([(",", "."), (", ", "."), (";", "."), (";", ","), ("\t", ","), (" ", "."), (" ", ",")]),
+    style=st.sampled_from(
+        [(",", "."), (", ", "."), (";", "."), (";", ","), ("\t", ","), (" ", "."), (" ", ",")]
+    ),
     order=st.permutations(range(3)),
 )
 def test_any_numbers_separator_and_column_order(read, rows, style, order):

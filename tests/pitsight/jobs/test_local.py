@@ -18,7 +18,9 @@ def _register(job):
     return job.catalog.add(Recording(name="r", data=job.job.data, **fields))
 
 
-@pytest.mark.parametrize(("fault", "state"), [(KeyboardInterrupt(), "interrupted"), (OSError("disk"), "failed")])
+@pytest.mark.parametrize(
+    ("fault", "state"), [(KeyboardInterrupt(), "interrupted"), (OSError("disk"), "failed")]
+)
 def test_a_stopped_job_leaves_no_item_and_resumes_at_its_next_shard(workspace, fault, state):
     faults, done = [fault], []
 

@@ -26,7 +26,10 @@ def test_it_finds_the_machines_in_plain_view_and_little_else(model, varied):
         for item, overlaps in zip(sample.frame.objects, iou.T, strict=True):
             if item.hits > 400:
                 clear += 1
-                found += any(d.label == item.label and o > 0.5 for d, o in zip(answer.detections, overlaps, strict=True))
+                found += any(
+                    d.label == item.label and o > 0.5
+                    for d, o in zip(answer.detections, overlaps, strict=True)
+                )
         reported, wrong = reported + len(iou), wrong + (iou.max(axis=1, initial=0) < 0.1).sum()
     assert found >= 0.9 * clear > 40
     assert wrong <= 0.05 * reported
@@ -49,7 +52,10 @@ def test_the_order_of_points_and_unusable_ones_change_nothing(model, busy_cloud)
 def test_a_wide_cloud_is_tiled_and_each_machine_reported_once(model, busy_cloud):
     # Whole lattice steps apart, the copies fall differently on the tiles but alike on the grid.
     step = 8 * model.model.predictor["unit_m"]
-    shifts = [np.array([i * step, j * step, z]) for i, j, z in [(0, 0, 0), (71, 3, 9), (150, 95, -30), (9000, 400, 0)]]
+    shifts = [
+        np.array([i * step, j * step, z])
+        for i, j, z in [(0, 0, 0), (71, 3, 9), (150, 95, -30), (9000, 400, 0)]
+    ]
     alone = _boxes(model.detect(busy_cloud))
     together = _boxes(model.detect(np.concatenate([busy_cloud + shift for shift in shifts])))
     assert len(together) == len(shifts) * len(alone)
@@ -62,7 +68,9 @@ def test_headings_point_along_the_boom(model, varied):
     errors = []
     for sample in varied:
         boxes = _boxes(model.detect(sample.points()))
-        for item, overlaps in zip(sample.frame.objects, iou_matrix(sample.frame.boxes(), boxes)[0], strict=True):
+        for item, overlaps in zip(
+            sample.frame.objects, iou_matrix(sample.frame.boxes(), boxes)[0], strict=True
+        ):
             if item.label == "excavator" and item.hits > 400 and overlaps.max(initial=0) > 0.5:
                 errors.append(abs(wrap_angle(boxes[overlaps.argmax(), 6] - item.box[6])))
     assert np.percentile(errors, 90) < np.radians(10)
