@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,8 +41,6 @@ class _Frame:
     scene: Scene
     buckets: Buckets
     patches: list[targets.Patch]
-    rng: np.random.Generator
-    """Its own, so that the order in which threads run cannot matter."""
 
 
 class Learner:
@@ -56,7 +53,6 @@ class Learner:
         self.spec = relief.ReliefSpec(unit_m=unit_m, range_m=trained_range_m(source.scored_boxes()))
         self._stages = ReliefNetwork(len(source.classes))
         self.network: nn.Module = self._stages
-        self._workers = ThreadPoolExecutor(torch.get_num_threads())
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         named = list(self.network.named_parameters())
@@ -78,7 +74,7 @@ class Learner:
         def tensor(arrays: Iterable[Array]) -> Tensor:
             return torch.from_numpy(np.stack(list(arrays))).to(device)
 
-        frames = list(self._workers.map(self._frame, rng.spawn(self._settings.frames_per_step)))
+        frames = [self._frame(rng) for _ in range(self._settings.frames_per_step)]
         patches = [patch for frame in frames for patch in frame.patches]
         fields = self._stages.propose(_channels_last(tensor(patch.features for patch in patches)))
         wanted, counted = (
@@ -87,7 +83,7 @@ class Learner:
         )
 
         outputs = np.split(fields.detach().cpu().numpy(), len(frames))
-        examples = self._workers.map(self._close_ups, frames, outputs)
+        examples = [self._close_ups(frame, own, rng) for frame, own in zip(frames, outputs, strict=True)]
         views, close_ups, labels, boxes = map(np.concatenate, zip(*examples, strict=True))
         images = _channels_last(torch.from_numpy(close_ups).to(device))
         second = refinement_losses(self._stages.refine, images, views, labels, boxes, self.spec.unit_m)
@@ -100,13 +96,13 @@ class Learner:
             scene = self._source.draw(rng)
         buckets = Buckets(Cloud.of(scene.points), relief.BUCKET_UNITS * unit)
         centres = targets.patch_centres(scene, buckets, PATCHES_PER_FRAME, unit, rng)
-        return _Frame(
-            scene, buckets, [targets.patch_at(scene, buckets, centre, unit) for centre in centres], rng
-        )
+        return _Frame(scene, buckets, [targets.patch_at(scene, buckets, centre, unit) for centre in centres])
 
-    def _close_ups(self, frame: _Frame, outputs: Floats) -> tuple[Floats, Floats, Ints, Floats]:
+    def _close_ups(
+        self, frame: _Frame, outputs: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Floats, Ints, Floats]:
         """Of jittered truths, and of what the first stage proposes now, right or wrong."""
-        scene, rng, unit = frame.scene, frame.rng, self.spec.unit_m
+        scene, unit = frame.scene, self.spec.unit_m
         proposed = [
             relief.decode_proposals(output, patch.level, patch.corner, unit)
             for patch, output in zip(frame.patches, outputs, strict=True)

@@ -42,7 +42,7 @@ class Proposer(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine, self.coarse = _stage(CHANNELS, 32, 1), nn.Sequential(_stage(32, 48, 2), _up(48, 32))
+        self.fine, self.coarse = _stage(CHANNELS, 32, 0), nn.Sequential(_stage(32, 48, 3), _up(48, 32))
         self.mix = _conv(32, 32)
         self.head = nn.Conv2d(32, PROPOSAL_FIELDS, 1)
         self.head.bias = nn.Parameter(torch.tensor([math.log(INITIAL_HEAT)] + [0.0] * (PROPOSAL_FIELDS - 1)))

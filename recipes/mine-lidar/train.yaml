@@ -1,0 +1,2 @@
+steps: 16000
+augment: {scaling: [0.9, 1.1]}
