@@ -1,4 +1,4 @@
-"""The whole loop, small."""
+"""The whole loop, small, on the scenes of the paper: varied machines take far longer to learn."""
 
 from itertools import count
 from typing import TYPE_CHECKING
@@ -9,8 +9,8 @@ from pitsight_console.workspace import Workspace
 if TYPE_CHECKING:
     from pitsight_training.tasks import Evaluation
 
-FRAMES = 720
-MINUTES = 1.3
+FRAMES = 480
+MINUTES = 0.8
 
 
 def run_demo(workspace: Workspace, frames: int = FRAMES, minutes: float = MINUTES) -> "Evaluation":
@@ -20,6 +20,6 @@ def run_demo(workspace: Workspace, frames: int = FRAMES, minutes: float = MINUTE
     name = next(
         name for number in count(1) if (name := "demo" if number == 1 else f"demo-{number}") not in taken
     )
-    workspace.simulate("mine", name, frames=frames, config={"frames_per_site": 48, "frames_per_run": 2})
+    workspace.simulate("mine", name, frames=frames, preset="paper", config={"frames_per_site": 40})
     workspace.annotate(name)
     return workspace.evaluate(workspace.train(name, name=name, minutes=minutes).reference, name)

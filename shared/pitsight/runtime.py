@@ -5,6 +5,9 @@ from collections.abc import Callable, Mapping
 
 from pitsight.arrays import Array
 
+# ONNX Runtime reports usage to its maker unless this is set before anything imports it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 Network = Callable[..., Array]
 """Takes the graph's inputs in order, and gives its one output."""
 
@@ -12,8 +15,6 @@ Networks = Mapping[str, Network]
 
 
 def onnx_network(graph: bytes) -> Network:
-    # ONNX Runtime reports usage to its maker unless this is set before it is imported.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -16,6 +16,7 @@ from pitsight_capture.mine.settings import mine_settings
         ({"excavators": 5}, r"'excavators' is wrong: .*\[low, high\]"),
         ({"lidar": 5}, "'lidar' is wrong"),
         ({"preset": "moon"}, "no preset 'moon'"),
+        ({"preset": "paper", "haul_trucks": [1, 2]}, "takes no 'haul_trucks'"),
         ({1: 2}, "wrong"),
     ],
 )

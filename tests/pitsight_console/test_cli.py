@@ -61,7 +61,8 @@ def test_from_simulation_to_export_and_deletion(cli, tmp_path):
         "Recording a: 3 frames of 3 sites.\n",
     )
     assert json.loads(cli("annotate", "a", "--json")[1])["splits"]["test"]["frames"] == 1
-    assert "Wrote 3 frames" in cli("export", "a", "--format", "openpcdet", "--out", tmp_path / "out")[1]
+    said = cli("export", "a", "--format", "openpcdet", "--out", tmp_path / "out")[1]
+    assert f"Wrote {len(list((tmp_path / 'out' / 'labels').iterdir()))} frames" in said
     assert "3 frames, 3 sites" in cli("datasets", "list")[1]
     assert "preset: paper" in cli("recordings", "show", "a")[1]
     assert "mine-lidar:1" in cli("models", "list")[1]

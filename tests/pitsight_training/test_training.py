@@ -50,6 +50,19 @@ def test_pointpillars_learns_and_says_what_it_cannot_see(mine, busy_cloud):
 
 
 @pytest.mark.system
+def test_a_model_claims_no_class_that_it_never_saw(workspace):
+    workspace.simulate(
+        "mine",
+        "diggers",
+        frames=2,
+        config={"haul_trucks": [0, 0], "loading_share": 0, "excavators": [20, 20]},
+    )
+    workspace.annotate("diggers")
+    model = workspace.train("diggers", name="m", steps=2)
+    assert (model.classes, model.threshold, model.metrics) == (["excavator"], 0.5, {})
+
+
+@pytest.mark.system
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(mine, monkeypatch):
     def interrupt(self, progress, note):
         if note.startswith("step 3,"):

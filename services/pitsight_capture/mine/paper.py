@@ -15,6 +15,8 @@ from pitsight_capture.staging import Actor
 
 TURN_RAD_S = 0.2
 SPEED_M_S = 0.5
+LEGS_M = (75.0, 24.0, 6.0)
+"""How far to drive before reversing: the paper's distance, or less on a narrow bench."""
 RANGE_M = (22.0, 175.0)
 FOOTING_M = 11.0
 SWEEP_M = 14.0
@@ -41,6 +43,10 @@ def sensor_cells(ground: Ground, clearance_m: Floats, placement: Placement) -> M
     return at_crest & (above_floor > 8) & (above_floor < 40)
 
 
+def _to_and_fro(times_s: Floats, leg_s: float) -> Floats:
+    return leg_s - abs(times_s % (2 * leg_s) - leg_s)
+
+
 def excavators(
     yard: Yard, station: Floats, placement: Placement, count: int, times_s: Floats, rng: np.random.Generator
 ) -> list[Actor]:
@@ -54,8 +60,14 @@ def excavators(
     for spot in np.concatenate(
         [yard.spots_around(station, RANGE_M, FOOTING_M, rng, suits[placement]) for _ in range(3)]
     ):
-        path = straight_path(spot, rng.uniform(0, 2 * np.pi), SPEED_M_S, times_s)
-        if len(actors) < count and yard.has_room(path, FOOTING_M, SWEEP_M):
+        if len(actors) == count:
+            break
+        bearing = rng.uniform(0, 2 * np.pi)
+        paths = (
+            straight_path(spot, bearing, SPEED_M_S, _to_and_fro(times_s, leg / SPEED_M_S)) for leg in LEGS_M
+        )
+        path = next((path for path in paths if yard.has_room(path, FOOTING_M, SWEEP_M)), None)
+        if path is not None:
             yard.take(path, SWEEP_M)
             yaws = rng.uniform(0, 2 * np.pi) + TURN_RAD_S * times_s
             poses = [[pose((*xy, yard.ground.height(xy)), yaw)] for xy, yaw in zip(path, yaws, strict=True)]

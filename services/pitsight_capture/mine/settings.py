@@ -1,9 +1,9 @@
 """What can be set about the simulated mine."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from pitsight.settings import Settings, Span, choose, layered, parse
 from pitsight_capture.lidar import LidarSettings
@@ -45,6 +45,14 @@ class MineSettings(Settings):
     """A factor on the number of buildings, walls, poles, trees and conveyors."""
     dust_share: Share = 0.5
     """How many of the runs are dusty."""
+
+    @model_validator(mode="after")
+    def _fits_the_preset(self) -> Self:
+        if self.preset == "paper" and (
+            self.haul_trucks[1] or self.loading_share or self.platform != "trailer"
+        ):
+            raise ValueError("the paper preset takes no 'haul_trucks', 'loading_share' or moving 'platform'")
+        return self
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from pitsight.arrays import Floats, Ints, compiled
-from pitsight.geometry.boxes import inside, near_pairs
+from pitsight.geometry.boxes import inside, iou_matrix
 from pitsight.geometry.transforms import pose, transform
 from pitsight.lidar.dataset import Sample
 from pitsight.settings import Settings, Span
@@ -63,11 +63,10 @@ class SceneSource:
 
     def draw(self, rng: np.random.Generator) -> Scene:
         sample = self.samples[int(rng.integers(len(self.samples)))]
-        objects = sample.frame.objects
+        objects = [item for item in sample.frame.objects if item.label in self.classes]
+        boxes = np.array([item.box for item in objects]).reshape(-1, 7)
         labels = np.array([self.classes.index(item.label) for item in objects], int)
-        scene = Scene(
-            sample.points(), sample.frame.boxes(), labels, np.array([item.hits for item in objects], float)
-        )
+        scene = Scene(sample.points(), boxes, labels, np.array([item.hits for item in objects], float))
         for _ in range(self._augmentations.object_sampling):
             donor, index = self._database[rng.integers(len(self._database))]
             item, crop = donor.frame.objects[index], donor.files.crops(donor.frame)[index]
@@ -91,7 +90,7 @@ def paste(scene: Scene, cut_out: Scene, rng: np.random.Generator) -> Scene:
         ground = scene.points[column, 2]
         if len(ground) < PASTE_MIN_GROUND_POINTS or np.ptp(ground) > PASTE_MAX_RELIEF * height:
             continue
-        if len(near_pairs(boxes, scene.boxes)[0]):
+        if iou_matrix(boxes, scene.boxes)[0].any():
             continue
         matrix[2, 3] = np.median(ground) + height / 2 - boxes[0, 2]
         return Scene(

@@ -46,9 +46,7 @@ class _Frame:
 class Learner:
     def __init__(self, settings: RecipeSettings, source: SceneSource) -> None:
         self._settings, self._source = settings, source
-        lengths = [
-            np.median(boxes[:, 3]) for label in source.classes if len(boxes := source.scored_boxes(label))
-        ]
+        lengths = [np.median(source.scored_boxes(label)[:, 3]) for label in source.classes]
         unit_m = round(float(max(lengths)) / OBJECT_LENGTH_UNITS, 3)
         self.spec = relief.ReliefSpec(unit_m=unit_m, range_m=trained_range_m(source.scored_boxes()))
         self._stages = ReliefNetwork(len(source.classes))

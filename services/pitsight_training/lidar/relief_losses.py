@@ -47,8 +47,7 @@ def refinement_losses(
     )
     count = max(len(views), 1)
 
-    # A diverged network must reach the loop's check for NaN, and not fail in the geometry library.
-    answered = output.detach().nan_to_num(0, 0, 0).cpu().numpy()
+    answered = output.detach().cpu().numpy()
     answered_turns, true_turns = relief.turns_of(answered), boxes[:, 6] - views[:, 3]
     double_turn = output.new_tensor(np.column_stack([np.sin(2 * true_turns), np.cos(2 * true_turns)]))
     faces = output.new_tensor(relief.encode_boxes(boxes, views, answered_turns, unit))

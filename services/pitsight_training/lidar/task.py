@@ -55,7 +55,11 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
     groups = {sample.frame.group for sample in training}
     validation = [sample for sample in frames("val") if sample.frame.group not in groups]
     validation = validation[:: len(validation) // (MOST_VALIDATION_FRAMES + 1) + 1]
-    classes = list(dict.fromkeys(label for dataset in plan.datasets for label in dataset.classes))
+    # A model must not claim to look for a class that it never saw.
+    learnable = (
+        label for data in plan.datasets for label in data.classes if label in data.splits["train"].objects
+    )
+    classes = list(dict.fromkeys(learnable))
     torch.manual_seed(chosen.seed)
     learner: LidarLearner = recipe.Learner(chosen, SceneSource(training, classes, chosen.augment))
     job.log(f"Training {chosen.recipe} on {len(training)} frames, on the {best_device().type.upper()}.")

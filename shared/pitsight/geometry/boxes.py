@@ -1,7 +1,6 @@
 """Upright 3D boxes as rows of (x, y, z, length, width, height, yaw), with z at the centre."""
 
 import numpy as np
-import shapely
 
 from pitsight.arrays import Floats, Ints, Mask, compiled
 from pitsight.geometry.transforms import pose, transform
@@ -41,35 +40,63 @@ def inside(points: Floats, box: Floats) -> Mask:
     return mask
 
 
+@compiled
+def _shared_area(a: Floats, b: Floats) -> float:
+    """Clip b's footprint by each side of a's, in a's own frame, which keeps survey coordinates exact."""
+    dx, dy, cos, sin = b[0] - a[0], b[1] - a[1], np.cos(a[6]), np.sin(a[6])
+    x, y = dx * cos + dy * sin, dy * cos - dx * sin
+    cos, sin = np.cos(b[6] - a[6]), np.sin(b[6] - a[6])
+    corners, clipped, count = np.empty((16, 2)), np.empty((16, 2)), 4
+    for k in range(4):
+        along, across = _CORNER_SIGNS[k, 0] * b[3], _CORNER_SIGNS[k, 1] * b[4]
+        corners[k, 0], corners[k, 1] = x + along * cos - across * sin, y + along * sin + across * cos
+    for side in range(4):
+        axis, sign, kept = side // 2, 1 - 2 * (side % 2), 0
+        for k in range(count):
+            n = (k + 1) % count
+            here, there = a[3 + axis] / 2 - sign * corners[k, axis], a[3 + axis] / 2 - sign * corners[n, axis]
+            if here >= 0:
+                clipped[kept, 0], clipped[kept, 1] = corners[k, 0], corners[k, 1]
+                kept += 1
+            if here * there < 0:
+                for m in range(2):
+                    clipped[kept, m] = corners[k, m] + (corners[n, m] - corners[k, m]) * here / (here - there)
+                kept += 1
+        corners, clipped, count = clipped, corners, kept
+    twice = 0.0
+    for k in range(count):
+        twice += corners[k, 0] * corners[(k + 1) % count, 1] - corners[(k + 1) % count, 0] * corners[k, 1]
+    return abs(twice) / 2
+
+
+@compiled
+def _iou(a: Floats, b: Floats) -> tuple[float, float]:
+    if max(abs(a[0] - b[0]), abs(a[1] - b[1])) > (a[3] + a[4] + b[3] + b[4]) / 2:
+        return 0.0, 0.0
+    area, area_a, area_b = _shared_area(a, b), a[3] * a[4], b[3] * b[4]
+    volume = area * max(min((a[5] + b[5]) / 2 - abs(a[2] - b[2]), a[5], b[5]), 0)
+    return area / max(area_a + area_b - area, 1e-12), volume / max(
+        area_a * a[5] + area_b * b[5] - volume, 1e-12
+    )
+
+
+@compiled
+def _paired_iou(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    bev, volume = np.empty(len(first)), np.empty(len(first))
+    for i in range(len(first)):
+        bev[i], volume[i] = _iou(first[i], second[i])
+    return bev, volume
+
+
 def paired_iou(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     """Bird's-eye and 3D intersection over union of row i with row i."""
-    # Working from a common origin keeps survey coordinates exact.
-    origin = np.concatenate([first[:, :3], np.zeros((len(first), 4))], axis=1)
-    a, b = first - origin, second - origin
-    area = shapely.area(
-        shapely.intersection(shapely.polygons(footprints(a)), shapely.polygons(footprints(b)))
-    )
-    top = np.minimum(a[:, 5] / 2, b[:, 2] + b[:, 5] / 2)
-    bottom = np.maximum(-a[:, 5] / 2, b[:, 2] - b[:, 5] / 2)
-    volume = area * np.maximum(top - bottom, 0)
-    area_a, area_b = a[:, 3] * a[:, 4], b[:, 3] * b[:, 4]
-    bev = area / np.maximum(area_a + area_b - area, 1e-12)
-    return bev, volume / np.maximum(area_a * a[:, 5] + area_b * b[:, 5] - volume, 1e-12)
-
-
-def near_pairs(first: Floats, second: Floats) -> tuple[Ints, Ints]:
-    """Indices of the pairs whose footprints touch, in time that follows the number of such pairs."""
-    tree = shapely.STRtree(shapely.polygons(footprints(second)))
-    rows, columns = tree.query(shapely.polygons(footprints(first)), predicate="intersects")
-    return rows, columns
+    return _paired_iou(np.ascontiguousarray(first, np.float64), np.ascontiguousarray(second, np.float64))
 
 
 def iou_matrix(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     """Bird's-eye and 3D intersection over union (N, M) of every pair."""
-    bev, volume = np.zeros((2, len(first), len(second)))
-    rows, columns = near_pairs(first, second)
-    bev[rows, columns], volume[rows, columns] = paired_iou(first[rows], second[columns])
-    return bev, volume
+    bev, volume = paired_iou(np.repeat(first, len(second), axis=0), np.tile(second, (len(first), 1)))
+    return bev.reshape(len(first), len(second)), volume.reshape(len(first), len(second))
 
 
 def suppress(
@@ -77,12 +104,14 @@ def suppress(
 ) -> Ints:
     """Indices, best first, of the boxes that no better kept box overlaps beyond the bird's-eye limits."""
     order = np.argsort(-scores, kind="stable")
-    boxes, labels = boxes[order], labels[order]
-    better, worse = near_pairs(boxes, boxes)
-    better, worse = better[better < worse], worse[better < worse]
-    limit = np.where(labels[better] == labels[worse], same_class_iou, other_class_iou)
-    clash = paired_iou(boxes[better], boxes[worse])[0] > limit
-    keep = np.ones(len(boxes), bool)
-    for winner, loser in sorted(zip(better[clash].tolist(), worse[clash].tolist(), strict=True)):
-        keep[loser] &= not keep[winner]
-    return order[keep]
+    return order[_survivors(boxes[order], labels[order], same_class_iou, other_class_iou)]
+
+
+@compiled
+def _survivors(boxes: Floats, labels: Ints, same_class_iou: float, other_class_iou: float) -> Mask:
+    keep = np.ones(len(boxes), np.bool_)
+    for winner in range(len(boxes)):
+        for other in range(winner + 1, len(boxes) if keep[winner] else 0):
+            limit = same_class_iou if labels[winner] == labels[other] else other_class_iou
+            keep[other] = keep[other] and _iou(boxes[winner], boxes[other])[0] <= limit
+    return keep

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given
+import shapely
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from pitsight.geometry.boxes import enclosing_box, inside, iou_matrix, paired_iou, suppress
+from pitsight.geometry.boxes import enclosing_box, footprints, inside, iou_matrix, paired_iou, suppress
 from pitsight.geometry.transforms import heading, pose, transform, wrap_angle
 
 places, sizes, angles = st.floats(-8, 8), st.floats(0.5, 25), st.floats(-7, 7)
@@ -33,6 +34,14 @@ def test_iou_is_symmetric_and_agrees_with_counting_points(a, b):
     share = inside(transform(pose(a[0, :3], a[0, 6]), local), b[0]).mean()
     iou, volumes = paired_iou(a, b)[1][0], (a[0, 3:6].prod(), b[0, 3:6].prod())
     assert iou * sum(volumes) / (1 + iou) / volumes[0] == pytest.approx(share, abs=0.015)
+
+
+@settings(max_examples=500)
+@given(boxes, boxes)
+def test_birds_eye_iou_agrees_with_shapely(a, b):
+    first, second = (shapely.Polygon(footprints(box)[0]) for box in (a, b))
+    shared = shapely.intersection(first, second, grid_size=1e-9).area
+    assert paired_iou(a, b)[0][0] == pytest.approx(shared / (first.area + second.area - shared), abs=1e-6)
 
 
 @given(boxes)
