@@ -12,6 +12,7 @@ from pitsight.settings import choose
 from pitsight.store import Store
 
 FORMATS = {"lidar": {"openpcdet": "pitsight_annotation.lidar.openpcdet"}}
+PARTIAL = ".pitsight-partial-"
 
 
 class Exporter(Protocol):
@@ -30,15 +31,18 @@ class Export:
 
 
 def export(store: Store, dataset: Dataset, layout: str, folder: Path) -> Export:
-    """The folder appears whole or not at all, and nothing of the user's is overwritten."""
+    """The files appear only once all are written, and nothing of the user's is overwritten."""
     exporter = cast(Exporter, importlib.import_module(choose("format", layout, FORMATS[dataset.task])))
+    dataset.require_objects()
     folder = folder.resolve()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and (
+        not folder.is_dir() or any(not entry.name.startswith(PARTIAL) for entry in folder.iterdir())
+    ):
         raise ConflictError(f"{folder} exists and is not an empty folder; choose another.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as temporary:
-        partial = Path(temporary) / folder.name
-        partial.mkdir()
-        frames = exporter.write(store, dataset, partial)
-        partial.replace(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    # Inside the folder, which may be a mount point or the user's current directory.
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=folder) as partial:
+        frames = exporter.write(store, dataset, Path(partial))
+        for entry in list(Path(partial).iterdir()):
+            entry.rename(folder / entry.name)
     return Export(folder, frames, sum(size.frames for size in dataset.splits.values()) - frames)

@@ -1,15 +1,11 @@
-"""Splits that keep near copies together: by site, or within a lone site by blocks with a gap."""
+"""Splits that keep near copies together: a whole site goes to one split."""
 
 from typing import Self
 
 from pydantic import Field, model_validator
 
-from pitsight.items import SPLITS, Split
+from pitsight.items import Split
 from pitsight.settings import Settings
-
-FEWEST_FRAMES_TO_SPLIT = 30
-GAP_SHARE = 0.04
-"""The share of a lone site's frames left out before each of its later blocks."""
 
 
 class SplitSettings(Settings):
@@ -36,17 +32,3 @@ def split_of_site(index: int, settings: SplitSettings) -> Split:
         split = min(shares, key=lambda name: dealt[name] / shares[name])
         dealt[split] += 1
     return split
-
-
-def split_lone_site(frames: int, settings: SplitSettings) -> list[Split | None]:
-    """Each frame's split, or None in a gap. Too few frames all go to one split."""
-    if frames < FEWEST_FRAMES_TO_SPLIT:
-        return [split_of_site(0, settings)] * frames
-    shares = settings.shares()
-    blocks = [split for split in SPLITS if shares[split] > 0]
-    gap = max(round(frames * GAP_SHARE), 2)
-    usable = frames - gap * (len(blocks) - 1)
-    later: list[Split | None] = []
-    for split in blocks[1:]:
-        later += [None] * gap + [split] * max(round(usable * shares[split]), 1)
-    return ([blocks[0]] * max(frames - len(later), 0) + later)[:frames]

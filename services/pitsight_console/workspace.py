@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pitsight.catalog import Catalog
-from pitsight.errors import ConflictError
+from pitsight.errors import ConflictError, InputError
 from pitsight.items import Dataset, Item, Model, Recording
 from pitsight.jobs.context import Watcher
 from pitsight.jobs.local import LocalRunner
@@ -25,7 +25,7 @@ class Workspace:
     """`config` is a dictionary or the path of a YAML file; the named arguments win over it."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None, watcher: Watcher | None = None) -> None:
-        self.store = FolderStore(Path(folder or home()).absolute())
+        self.store = FolderStore(Path(folder or home()).expanduser().absolute())
         self.catalog = Catalog(self.store)
         self.jobs = LocalRunner(self.catalog, self.store.root / ".locks", watcher)
 
@@ -69,8 +69,10 @@ class Workspace:
         """Called again after an interruption, with the same arguments, it resumes."""
         from pitsight_training.steps import TRAIN, plan_training
 
+        if minutes is not None and steps is not None:
+            raise InputError("Give minutes or steps, not both.")
         values = read_config(config, recipe=recipe, minutes=minutes, steps=steps, seed=seed)
-        if steps is not None and minutes is None:
+        if steps is not None:
             values.pop("minutes", None)
         return self.jobs.run(TRAIN, plan_training(self.catalog, datasets, name, values))
 

@@ -64,7 +64,7 @@ def fit(learner: Learner, schedule: Schedule, job: JobContext) -> Progress:
     optimisers = learner.optimisers()
     checkpoint = _Checkpoint(job, network, optimisers)
     progress = checkpoint.restore()
-    started, saved_at = time.monotonic() - progress.seconds, progress.seconds
+    started, saved_at = None, progress.seconds
     recent: defaultdict[str, list[float]] = defaultdict(list)
     while (share := progress.share_of(schedule)) < 1:
         losses = learner.losses(np.random.default_rng([schedule.seed, progress.step]), device)
@@ -83,6 +83,8 @@ def fit(learner: Learner, schedule: Schedule, job: JobContext) -> Progress:
                     0.05 + share / WARM_UP_SHARE, 1, (1 - share) / DECAY_SHARE
                 )
             optimiser.step()
+        # The clock starts after the first step, which may have had to compile.
+        started = started or time.monotonic() - progress.seconds
         progress.step, progress.seconds = progress.step + 1, time.monotonic() - started
         for name, loss in losses.items():
             recent[name].append(loss.item())

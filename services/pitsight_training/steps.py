@@ -21,7 +21,7 @@ def plan_training(
     if len({dataset.task for dataset in sources}) != 1:
         raise InputError("Name at least one dataset, and only datasets of one task.")
     for dataset in sources:
-        _require_objects(dataset, "train")
+        dataset.require_objects("train")
     settings = task_module(sources[0].task).settings(values)
     return TrainPlan(name=name, datasets=sources, settings=settings.model_dump(mode="json"))
 
@@ -39,16 +39,8 @@ def plan_evaluation(
             f"{', '.join(source.classes)}; they have no class in common."
         )
     chosen = choose("split", split or ("test" if source.splits["test"].frames else "all"), SPLIT_CHOICES)
-    _require_objects(source, chosen)
+    source.require_objects(chosen)
     return EvaluatePlan(model=found, dataset=source, split=chosen, iou=iou)
-
-
-def _require_objects(dataset: Dataset, split: Split | None) -> None:
-    if not any(size.objects for name, size in dataset.splits.items() if split in (None, name)):
-        where = f" in its {split} split" if split else ""
-        raise InputError(
-            f"Dataset '{dataset.name}' has no objects{where}; record more frames, with objects in view."
-        )
 
 
 def _train(plan: TrainPlan, job: JobContext) -> Model:

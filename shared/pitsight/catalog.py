@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pitsight.errors import ConflictError, InputError, NotFoundError
 from pitsight.items import Dataset, Item, Model, Recording, checked_name
-from pitsight.store import FolderStore, Store
+from pitsight.store import FolderStore, Store, json_keys
 
 STARTERS = FolderStore(Path(__file__).parent / "starters")
 """The models that ship in the package, laid out as any other store."""
@@ -21,7 +21,9 @@ class Catalog:
     def all(self, kind: type[_Item]) -> list[_Item]:
         stores = [STARTERS, self.store] if kind is Model else [self.store]
         items = [
-            kind.from_bytes(store.get(key), key) for store in stores for key in store.keys(f"{kind.kind}s")
+            kind.from_bytes(store.get(key), key)
+            for store in stores
+            for key in json_keys(store, f"{kind.kind}s")
         ]
         return sorted(items, key=lambda item: (item.name, item.created))
 
@@ -102,7 +104,7 @@ def _manifest_key(kind: type[Item], name: str, version: int | None = None) -> st
 
 
 def _versions(store: Store, prefix: str) -> list[int]:
-    return [int(Path(key).stem) for key in store.keys(prefix)]
+    return [int(Path(key).stem) for key in json_keys(store, prefix) if Path(key).stem.isdecimal()]
 
 
 def _is_starter(name: str) -> bool:

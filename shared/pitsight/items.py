@@ -98,11 +98,18 @@ class Dataset(Item):
     sites: list[str]
     splits: dict[Split, SplitSize]
 
+    def require_objects(self, split: Split | None = None) -> None:
+        if not any(size.objects for name, size in self.splits.items() if split in (None, name)):
+            where = f" in its {split} split" if split else ""
+            raise InputError(
+                f"Dataset '{self.name}' has no objects{where}; record more frames, with objects in view."
+            )
+
 
 class Lineage(Record):
     datasets: list[str]
     groups: list[str]
-    """The sites, or blocks of a site, that training or the choice of threshold saw."""
+    """The sites that training or the choice of threshold saw."""
     recipe: str
     seed: int
     steps: int

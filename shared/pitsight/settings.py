@@ -57,6 +57,8 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}, line {line}, is not valid YAML: {error.problem}.") from error
+    except ValueError as error:
+        raise InputError(f"{path} has a value that is not valid YAML: {error}.") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not a YAML text file; save it as UTF-8 `key: value` lines.") from error
     if not isinstance(values, dict | None):

@@ -32,6 +32,11 @@ class Store(Protocol):
         """Remove the key, or everything below `key/`. A missing key is no error."""
 
 
+def json_keys(store: Store, prefix: str) -> list[str]:
+    """Without what a file browser may have left there."""
+    return [key for key in store.keys(prefix) if key.endswith(".json")]
+
+
 class FolderStore:
     """A store in a local folder. Files are replaced, never changed, so copies can be hard links."""
 

@@ -106,7 +106,7 @@ def test_a_varied_site_has_every_activity():
 @pytest.mark.parametrize(
     "values",
     [
-        {"pit": {"length_m": 250, "width_m": 250, "depth_m": 100}},
+        {"pit": {"length_m": 250, "width_m": 250, "depth_m": 75}},
         {"pit": {"length_m": 900, "width_m": 250, "depth_m": 10}},
         {"pit": {"length_m": 250, "width_m": 700}, "platform": "machine"},
         {"frames_per_run": 60, "frame_interval_s": 0.1},

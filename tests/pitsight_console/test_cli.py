@@ -99,8 +99,15 @@ def test_help_and_detection_import_only_what_they_need(scan):
 
 
 @pytest.mark.system
-def test_the_demo_takes_a_free_name_and_ends_with_a_report(workspace):
+def test_the_demo_takes_a_free_name_resumes_and_ends_with_a_report(workspace, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
     workspace.simulate("mine", "demo", frames=1)
+    with monkeypatch.context() as patch:
+        patch.setattr("pitsight_training.loop.fit", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            run_demo(workspace, frames=12, minutes=0.02)
     evaluation = run_demo(workspace, frames=12, minutes=0.02)
     assert (evaluation.model, evaluation.split) == ("demo-2:1", "test")
     assert Path(evaluation.report).stat().st_size > 1e6

@@ -120,6 +120,8 @@ def test_bad_requests_are_refused_before_a_job_exists(workspace):
         workspace.train("bare", name="m")
     with pytest.raises(InputError, match="'bare' has no objects"):
         workspace.evaluate("mine-lidar", "bare")
+    with pytest.raises(InputError, match="'bare' has no objects"):
+        workspace.export("bare", workspace.store.root / "out")
     assert [job.step for job in workspace.jobs.all()] == ["simulate", "annotate"]
 
 

@@ -10,13 +10,13 @@ from pydantic import Field
 from pitsight.arrays import Floats, Ints
 from pitsight.geometry.boxes import enclosing_box, inside
 from pitsight.geometry.transforms import heading, transform
-from pitsight.items import SPLITS, Recording, Split, SplitSize
+from pitsight.items import SPLITS, Recording, SplitSize
 from pitsight.lidar.dataset import DatasetFiles, Frame, LabelledObject, LabelledSite, difficulty
 from pitsight.lidar.recording import Poses, RecordedObject, RecordingFiles, Run
 from pitsight.settings import Settings, parse
 from pitsight.store import Store
 from pitsight_annotation.annotate import SiteSummary
-from pitsight_annotation.splits import SplitSettings, split_lone_site, split_of_site
+from pitsight_annotation.splits import SplitSettings, split_of_site
 
 
 class LabelSettings(Settings):
@@ -34,29 +34,17 @@ def label_site(
     recording: Recording, values: Mapping[str, Any], site: int, store: Store, data: str
 ) -> SiteSummary:
     rules, source, target = settings(values), RecordingFiles(store, recording.data), DatasetFiles(store, data)
-    recorded = source.site(site)
-    runs = [(run, source.poses(run)) for run in recorded.runs]
-    kept = [(run, poses, index) for run, poses in runs for index in distinct_frames(poses, rules)]
-    lone = len(recording.sites) == 1
-    splits: list[Split | None] = (
-        split_lone_site(len(kept), rules.splits) if lone else [split_of_site(site, rules.splits)] * len(kept)
-    )
-    frames = []
-    for (run, poses, index), split in zip(kept, splits, strict=True):
-        if split is None:
-            continue
-        name = run.frames[index]
-        points, instances = source.points(name), source.instances(name)
-        objects, crops = _visible_objects(run, poses, index, points, instances)
-        frame = Frame(
-            id=name, group=f"{recorded.name}/{split}" if lone else recorded.name, split=split, objects=objects
-        )
-        class_of_instance = np.array(
-            [0, *(1 + recording.classes.index(item.label) for item in run.objects)], np.uint8
-        )
-        store.copy(source.points_key(name), target.points_key(name))
-        target.put_labels(frame, class_of_instance[instances], crops)
-        frames.append(frame)
+    recorded, split, frames = source.site(site), split_of_site(site, rules.splits), []
+    for run in recorded.runs:
+        poses = source.poses(run)
+        classes = np.array([0, *(1 + recording.classes.index(item.label) for item in run.objects)], np.uint8)
+        for index in distinct_frames(poses, rules):
+            name = run.frames[index]
+            instances = source.instances(name)
+            objects, crops = _visible_objects(run, poses, index, source.points(name), instances)
+            frames.append(Frame(id=name, group=recorded.name, split=split, objects=objects))
+            store.copy(source.points_key(name), target.points_key(name))
+            target.put_labels(frames[-1], classes[instances], crops)
     target.put_site(site, LabelledSite(frames=frames))
     return SiteSummary(
         splits={split: _size([frame for frame in frames if frame.split == split]) for split in SPLITS}

@@ -104,7 +104,7 @@ def _benches(inset: Floats, depth: float, rng: np.random.Generator) -> Floats:
 
 def _ramp_line(smoothed: Ground, depth: float, rng: np.random.Generator) -> Floats:
     """Spiral down the wall, staying where the wall is as deep as the road should be."""
-    deepest = np.argwhere(smoothed.heights < -0.95 * depth).mean(axis=0).astype(int)
+    deepest = np.argwhere(smoothed.heights <= 0.95 * smoothed.heights.min()).mean(axis=0).astype(int)
     centre = np.array([smoothed.xs[deepest[0]], smoothed.ys[deepest[1]]])
     radii = np.arange(20.0, smoothed.xs[-1], 2.0)
     angle, turn = rng.uniform(0, 2 * np.pi), rng.choice([-1, 1])

@@ -17,7 +17,13 @@ class PitSettings(Settings):
 
     length_m: float = Field(583.0, ge=250, le=2000)
     width_m: float = Field(379.0, ge=250, le=2000)
-    depth_m: float = Field(63.0, ge=10, le=200)
+    depth_m: float = Field(63.0, ge=10, le=400)
+
+    @model_validator(mode="after")
+    def _has_a_floor(self) -> Self:
+        if self.depth_m > 0.3 * min(self.length_m, self.width_m):
+            raise ValueError("'depth_m' can be at most 0.3 times the pit's length and width")
+        return self
 
 
 class MineSettings(Settings):

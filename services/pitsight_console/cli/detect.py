@@ -59,6 +59,9 @@ def detect(
 def _print_answer(answer: "CloudAnswer") -> None:
     dropped = f" ({answer.dropped:,} unusable dropped)" if answer.dropped else ""
     print(f"{answer.source}: {answer.points:,} points{dropped}, {len(answer.detections)} found")
+    if answer.source_units_m != (1, 1):
+        across, up = answer.source_units_m
+        print(f"Converted to metres from the file's units of {across:.6g} m across and {up:.6g} m up")
     for search in answer.searched:
         heights = ""
         if search.z_range_m:

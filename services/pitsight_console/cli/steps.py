@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from pitsight.errors import InputError
 from pitsight_console.cli.output import AsJson, print_table, watched_workspace
 
 if TYPE_CHECKING:
@@ -110,8 +109,6 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model. Run it again to resume after an interruption."""
-    if minutes is not None and steps is not None:
-        raise InputError("Give --minutes or --steps, not both.")
     with watched_workspace() as workspace:
         made = workspace.train(
             *datasets, name=name, recipe=recipe, minutes=minutes, steps=steps, seed=seed, config=config

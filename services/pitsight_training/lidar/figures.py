@@ -87,7 +87,7 @@ def frame_view(outcome: metrics.Outcome, points: Floats, on_object: Any, thresho
     )
     scored, truths = np.array(outcome.counted(None, "all"), bool), outcome.frame.boxes()
     traces.append(_boxes(truths[scored], notes[scored], "true box", TRUTH_COLOUR))
-    traces.append(_boxes(truths[~scored], notes[~scored], "true box, under 100 points", "#a9d6c9"))
+    traces.append(_boxes(truths[~scored], notes[~scored], "true box, not scored", "#a9d6c9"))
     notes = np.array(
         [f"{label} {score:.2f}" for label, score in zip(outcome.labels, found.scores, strict=True)], str
     )

@@ -35,7 +35,7 @@ class _PillarLayer(nn.Module):
     def forward(self, points: Tensor) -> Tensor:
         """Empty slots take part in the maximum, as they do in OpenPCDet."""
         lifted: Tensor = self.norm(self.linear(points.flatten(0, 1)))
-        return lifted.relu().reshape(*points.shape[:2], -1).amax(dim=1)
+        return lifted.relu().reshape(*points.shape[:2], lifted.shape[1]).amax(dim=1)
 
 
 class _Backbone(nn.Module):

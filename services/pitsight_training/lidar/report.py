@@ -9,7 +9,7 @@ import numpy as np
 from plotly.offline import get_plotlyjs
 
 from pitsight.items import Model
-from pitsight.lidar.dataset import Sample
+from pitsight.lidar.dataset import DENSE_POINTS, LEVEL_RISE_M, MIN_SCORED_POINTS, Sample
 from pitsight_training.lidar import figures, metrics
 from pitsight_training.tasks import Evaluation
 
@@ -47,6 +47,12 @@ def render(
         losses=_plain(figures.losses(history)),
         views=views,
         plotly=get_plotlyjs(),
+        limits={
+            "dense": DENSE_POINTS,
+            "scored": MIN_SCORED_POINTS,
+            "rise_m": LEVEL_RISE_M,
+            "seen": metrics.SEEN_IOU,
+        },
     )
 
 

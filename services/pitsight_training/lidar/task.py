@@ -9,6 +9,7 @@ from typing import Any
 from pitsight.errors import InputError
 from pitsight.items import Lineage, Model, Split
 from pitsight.jobs import JobContext
+from pitsight.lidar.answers import LOWEST_SCORE
 from pitsight.lidar.cloud import Cloud
 from pitsight.lidar.dataset import Sample, samples
 from pitsight.lidar.predictor import LidarPredictor
@@ -21,7 +22,6 @@ RECIPES = {"relief": "pitsight_training.lidar.relief", "pointpillars": "pitsight
 """Each module has DEFAULTS, Settings and a Learner. They import torch, which evaluation does not need."""
 DEFAULT_RECIPE = "relief"
 
-LOWEST_SCORE = 0.05
 MOST_VALIDATION_FRAMES = 600
 VALIDATION_IOU = 0.7
 UNTUNED_THRESHOLD = 0.5

@@ -1,23 +1,24 @@
 """Point cloud files. A file that is cut short is refused, never read as a smaller cloud."""
 
-import logging
 import re
+import shutil
+import tempfile
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
-from pitsight.arrays import Array
 from pitsight.errors import InputError
+from pitsight.formats.las import read_las
 from pitsight.formats.point_tables import read_point_table
-from pitsight.lidar.cloud import Cloud, require_point_count
+from pitsight.lidar.cloud import MAX_POINTS, Cloud, require_point_count
 
 MAX_HEADER_LINES = 1000
 MAX_HEADER_BYTES = 1 << 16
 MAX_FIELDS = 10_000
-LAS_CHUNK_POINTS = 1_000_000
 
 
 def read_cloud(path: Path) -> Cloud:
@@ -31,7 +32,7 @@ def read_cloud(path: Path) -> Cloud:
         raise InputError(f"{path} is of an unknown kind; clouds end in {', '.join(READERS)}.")
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Cloud.of(READERS[ending](path))
+            return READERS[ending](path)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except PermissionError as error:
@@ -51,15 +52,20 @@ def _require_all(found: int, promised: int) -> None:
 
 
 def _pcd_header(file: BinaryIO) -> list[str]:
-    lines = []
-    for _ in range(MAX_HEADER_LINES):
-        lines.append(file.readline(MAX_HEADER_BYTES).decode("utf-8-sig", "replace").strip())
-        if lines[-1].startswith("DATA"):
-            return lines
+    """Old files lack COUNT, and give versions that pypcd4 does not know but that change nothing."""
+    lines: dict[str, str] = {}
+    for _line in range(MAX_HEADER_LINES):
+        key, _, value = " ".join(
+            file.readline(MAX_HEADER_BYTES).decode("utf-8-sig", "replace").split()
+        ).partition(" ")
+        lines[key] = value
+        if key == "DATA":
+            lines = {"COUNT": "1 " * len(lines["FIELDS"].split()), **lines, "VERSION": "0.7"}
+            return [f"{key} {value}" for key, value in lines.items()]
     raise ValueError("no DATA line")
 
 
-def _read_pcd(path: Path) -> Array:
+def _read_pcd(path: Path) -> Cloud:
     from pypcd4 import Encoding, MetaData, PointCloud
 
     with path.open("rb") as file:
@@ -67,51 +73,57 @@ def _read_pcd(path: Path) -> Array:
         require_point_count(metadata.points)
         if sum(metadata.count) > MAX_FIELDS:
             raise ValueError("too many fields")
+        dtype = metadata.build_dtype()
         if metadata.data == Encoding.ASCII:
             # pypcd4 would accept only single spaces, and round survey coordinates to the declared float32.
-            rows = np.loadtxt(file, [(name, np.float64) for name in metadata.build_dtype().names], ndmin=1)
+            rows = np.loadtxt(file, [(name, np.float64) for name in dtype.names], ndmin=1)
         elif metadata.data == Encoding.BINARY:
-            dtype = metadata.build_dtype()
-            rows = np.fromfile(file, dtype, min(metadata.points, path.stat().st_size // dtype.itemsize))
+            rows = np.fromfile(file, dtype, min(MAX_POINTS, path.stat().st_size // dtype.itemsize))
+            if not any(rows[metadata.points :].tobytes()):  # PCL pads its files with zeros.
+                rows = rows[: metadata.points]
         else:
             rows = PointCloud.from_path(path).pc_data
     _require_all(len(rows), metadata.points)
-    return rows
+    return Cloud.of(rows)
 
 
-def _read_ply(path: Path) -> Array:
+def _read_ply(path: Path) -> Cloud:
     from plyfile import PlyData
 
-    # plyfile allocates what the header promises before it reads a point.
-    with path.open("rb") as file:
-        for count in re.findall(
-            rb"element\s+\S+\s+(\d+)", file.read(MAX_HEADER_BYTES).partition(b"end_header")[0]
-        ):
+    with path.open("rb") as file, tempfile.TemporaryFile() as copy:
+        header = file.read(MAX_HEADER_BYTES).partition(b"end_header")[0]
+        # plyfile allocates what the header promises before it reads a point.
+        for count in re.findall(rb"(?m)^element\s+\S+\s+(\d+)", header):
             require_point_count(int(count))
-    rows: Array = PlyData.read(path)["vertex"].data
-    return rows
+        # It also refuses accents in comments, and would round survey coordinates in text to float32.
+        mended = re.sub(rb"[\x80-\xff]", b"", header)
+        if re.search(rb"format\s+ascii", header):
+            mended = re.sub(rb"property\s+float(32)?\s", b"property double ", mended)
+        if mended == header:
+            return Cloud.of(PlyData.read(path)["vertex"].data)
+        file.seek(len(header))
+        copy.write(mended)
+        shutil.copyfileobj(file, copy)
+        copy.seek(0)
+        return Cloud.of(PlyData.read(copy)["vertex"].data)
 
 
-def _read_las(path: Path) -> Array:
-    import laspy
-
-    logging.getLogger("laspy").setLevel(logging.CRITICAL)
-    with laspy.open(path) as reader:
-        require_point_count(reader.header.point_count)
-        chunks = [
-            np.column_stack([chunk.x, chunk.y, chunk.z]) for chunk in reader.chunk_iterator(LAS_CHUNK_POINTS)
-        ]
-        _require_all(sum(map(len, chunks)), reader.header.point_count)
-    return np.concatenate([np.empty((0, 3)), *chunks])
+def _read_las(path: Path) -> Cloud:
+    points, promised, units = read_las(path)
+    _require_all(len(points), promised)
+    return replace(Cloud.of(points), source_units_m=units)
 
 
-def _read_npy(path: Path) -> Array:
-    rows: Array = np.load(path, mmap_mode="r", allow_pickle=False)
-    return rows
+def _read_npy(path: Path) -> Cloud:
+    return Cloud.of(np.load(path, mmap_mode="r", allow_pickle=False))
 
 
-def _floats_reader(per_point: int, maker: str) -> Callable[[Path], Array]:
-    def read(path: Path) -> Array:
+def _read_text(path: Path) -> Cloud:
+    return Cloud.of(read_point_table(path))
+
+
+def _floats_reader(per_point: int, maker: str) -> Callable[[Path], Cloud]:
+    def read(path: Path) -> Cloud:
         count, spare = divmod(path.stat().st_size, 4 * per_point)
         if spare:
             raise InputError(
@@ -119,12 +131,12 @@ def _floats_reader(per_point: int, maker: str) -> Callable[[Path], Array]:
                 "(KITTI files end in .bin, nuScenes files in .pcd.bin)."
             )
         require_point_count(count)
-        return np.fromfile(path, "<f4").reshape(-1, per_point)
+        return Cloud.of(np.fromfile(path, "<f4").reshape(-1, per_point))
 
     return read
 
 
-READERS: dict[str, Callable[[Path], Array]] = {
+READERS: dict[str, Callable[[Path], Cloud]] = {
     ".pcd": _read_pcd,
     ".ply": _read_ply,
     ".las": _read_las,
@@ -132,5 +144,5 @@ READERS: dict[str, Callable[[Path], Array]] = {
     ".npy": _read_npy,
     ".pcd.bin": _floats_reader(5, "nuScenes"),
     ".bin": _floats_reader(4, "KITTI"),
-    **dict.fromkeys((".xyz", ".csv", ".tsv", ".txt", ".asc"), read_point_table),
+    **dict.fromkeys((".xyz", ".csv", ".tsv", ".txt", ".asc"), _read_text),
 }

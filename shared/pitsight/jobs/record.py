@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pitsight.errors import NotFoundError
 from pitsight.items import Item, Versioned, checked_name
-from pitsight.store import Store
+from pitsight.store import Store, json_keys
 
 State = Literal["running", "interrupted", "failed", "cancelled", "succeeded"]
 
@@ -41,7 +41,7 @@ class JobRecords:
         self.store = store
 
     def all(self) -> list[Job]:
-        jobs = [Job.from_bytes(self.store.get(key), key) for key in self.store.keys("jobs")]
+        jobs = [Job.from_bytes(self.store.get(key), key) for key in json_keys(self.store, "jobs")]
         return sorted(jobs, key=lambda job: job.created)
 
     def get(self, job_id: str) -> Job:

@@ -9,6 +9,8 @@ from pitsight.arrays import Floats, Ints, Mask
 from pitsight.geometry.boxes import suppress
 from pitsight.items import Record
 
+LOWEST_SCORE = 0.05
+"""Candidates below this are not pursued."""
 OTHER_CLASS_IOU = 0.5
 """A truck under a bucket overlaps the excavator's box; only above this are two classes one object."""
 
@@ -73,5 +75,7 @@ class CloudAnswer(Record):
     """Usable points."""
     dropped: int
     """Rows that were not finite, or (0, 0, 0)."""
+    source_units_m: tuple[float, float]
+    """The horizontal and vertical unit that the file declared. Boxes are in metres regardless."""
     detections: list[Detection]
     searched: list[Search]

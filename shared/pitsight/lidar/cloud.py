@@ -20,6 +20,8 @@ class Cloud:
     high: Floats
     """Opposite corners of the points' bounds."""
     dropped: int = 0
+    source_units_m: tuple[float, float] = (1.0, 1.0)
+    """The horizontal and vertical unit of the file. The points are in metres regardless."""
 
     @classmethod
     def of(cls, rows: ArrayLike) -> "Cloud":
@@ -37,7 +39,10 @@ class Cloud:
 
 def as_xyz(rows: ArrayLike) -> Floats:
     """(N, 3) from a table whose first columns are x, y and z, an organised cloud, or named fields."""
-    table = np.asarray(rows)
+    try:
+        table = np.asarray(rows)
+    except ValueError as error:
+        raise InputError("The rows of points differ in length; give x, y and z for each.") from error
     fields = {name.lower(): name for name in table.dtype.names or ()}
     require_point_count(table.size if fields else int(np.prod(table.shape[:-1])))
     if fields:

@@ -45,7 +45,7 @@ class LabelledObject(Record):
 class Frame(Record):
     id: str
     group: str
-    """The site, or block of a site, that stays together in one split."""
+    """Its site. Frames of one group are near copies, and share a split."""
     split: Split
     objects: list[LabelledObject]
 

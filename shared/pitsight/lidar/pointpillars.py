@@ -6,7 +6,7 @@ import numpy as np
 
 from pitsight.arrays import Floats, Ints, compiled, sigmoid
 from pitsight.items import Record
-from pitsight.lidar.answers import Found
+from pitsight.lidar.answers import LOWEST_SCORE, Found
 from pitsight.lidar.cloud import Cloud
 from pitsight.lidar.tiling import Tile
 from pitsight.runtime import Networks
@@ -16,7 +16,6 @@ HEAD_STRIDE = 2
 ANCHOR_YAWS = (0.0, 1.57)
 DIRECTION_OFFSET = 0.78539
 MOST_CANDIDATES = 4096
-LOWEST_SCORE = 0.05
 
 
 class PointPillarsSpec(Record):
@@ -59,7 +58,12 @@ class PointPillarsDetector:
         best = best[np.argsort(-scores[best])[:MOST_CANDIDATES]]
         boxes = decode_residuals(output[best, classes:], self._anchors[best])
         boxes[:, :3] += centre
-        return Found(boxes, scores[best], output[best, :classes].argmax(axis=1))
+        found = Found(boxes, scores[best], output[best, :classes].argmax(axis=1))
+        if not tile.centre.any():
+            return found
+        # The network knows where the sensor is, so the window around it answers for all that it covers.
+        beyond = abs(boxes[:, :2]).max(axis=1) > self._spec.half_window_m - self._spec.pillar_m
+        return found[tile.trusts(boxes) & beyond]
 
 
 def anchor_boxes(spec: PointPillarsSpec) -> Floats:

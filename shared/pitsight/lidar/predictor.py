@@ -34,7 +34,8 @@ class Detector(Protocol):
 
     def window_centre(self, cloud: Cloud) -> Floats: ...
 
-    def find(self, tile: Tile, min_score: float) -> Found: ...
+    def find(self, tile: Tile, min_score: float) -> Found:
+        """The boxes that this tile answers for."""
 
 
 DETECTORS: dict[str, Callable[[dict[str, Any], Networks], Detector]] = {
@@ -58,10 +59,8 @@ class LidarPredictor:
     def find(self, cloud: Cloud, min_score: float) -> Found:
         detector = self._detector
         windows = tiles(cloud, detector.window_centre(cloud), detector.window_m, detector.margin_m)
-        parts = ((tile, detector.find(tile, min_score)) for tile in windows)
-        found = Found.joined(
-            part[tile.trusts(part.boxes) & (part.scores >= min_score)] for tile, part in parts
-        )
+        found = Found.joined(detector.find(tile, min_score) for tile in windows)
+        found = found[found.scores >= min_score]
         found.boxes[:, 6] = wrap_angle(found.boxes[:, 6])
         return found.distinct(detector.same_class_iou)
 
@@ -118,10 +117,11 @@ def detect_in(
     check_score(min_score)
     results = [predictor.search(cloud, min_score) for predictor in predictors]
     return CloudAnswer(
-        source=source,
+        source=source and os.fsencode(source).decode(errors="replace"),
         classes=list(dict.fromkeys(label for search, _ in results for label in search.classes)),
         points=len(cloud.points),
         dropped=cloud.dropped,
+        source_units_m=cloud.source_units_m,
         detections=sorted((item for _, found in results for item in found), key=lambda item: -item.score),
         searched=[search for search, _ in results],
     )

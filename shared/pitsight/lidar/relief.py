@@ -10,7 +10,7 @@ import numpy as np
 
 from pitsight.arrays import Floats, Ints, compiled, sigmoid
 from pitsight.items import Record
-from pitsight.lidar.answers import Found
+from pitsight.lidar.answers import LOWEST_SCORE, Found
 from pitsight.lidar.cloud import Buckets, Cloud
 from pitsight.lidar.relief_features import (
     CHANNELS,
@@ -39,7 +39,6 @@ REVERSED, QUALITY, BACKGROUND = BOX_FIELDS, BOX_FIELDS + 1, BOX_FIELDS + 2
 """Then come logits: the object faces backwards; the box fits; nothing is there; each class."""
 
 MIN_HEAT = 0.07
-MIN_FIRST_LOOK = 0.05
 CLOSE_UPS_PER_BATCH = 64
 
 
@@ -67,9 +66,10 @@ class ReliefDetector:
         views = self._proposals(tile)
         buckets = Buckets(tile.cloud, BUCKET_UNITS * self._unit)
         first = self._look(buckets, views)
-        first = first[first.scores >= MIN_FIRST_LOOK].distinct(self.same_class_iou)
+        first = first[first.scores >= LOWEST_SCORE].distinct(self.same_class_iou)
         # The second look is centred on and aligned with the first one's box, and so is more exact.
-        return self._look(buckets, first.boxes[:, [0, 1, 2, 6]])
+        found = self._look(buckets, first.boxes[:, [0, 1, 2, 6]])
+        return found[tile.trusts(found.boxes)]
 
     def _proposals(self, tile: Tile) -> Floats:
         step = LATTICE_CELLS * OVERVIEW_CELL * self._unit

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import laspy
 import numpy as np
+import pyproj
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -140,6 +141,54 @@ def test_a_header_past_the_limit_is_refused(name, header, tmp_path):
     (tmp_path / name).write_text(header.format(2 * 10**9))
     with pytest.raises(InputError, match="the limit is"):
         read_cloud(tmp_path / name)
+
+
+def _las_in(path, epsg):
+    las = laspy.create(point_format=6, file_version="1.4")
+    las.header.add_crs(pyproj.CRS(epsg))
+    las.x, las.y, las.z = np.array([[100.0], [50.0], [10.0]])
+    las.write(path)
+
+
+@pytest.mark.parametrize(
+    ("epsg", "across", "up"),
+    [("EPSG:28350", 1, 1), ("EPSG:2903", 0.3048006, 0.3048006), ("EPSG:2903+5703", 0.3048006, 1)],
+)
+def test_a_survey_in_feet_is_read_in_metres(tmp_path, epsg, across, up):
+    _las_in(tmp_path / "a.las", epsg)
+    cloud = read_cloud(tmp_path / "a.las")
+    assert (*cloud.points[0], *cloud.source_units_m) == pytest.approx(
+        (100 * across, 50 * across, 10 * up, across, up)
+    )
+
+
+def test_a_survey_in_degrees_is_refused(tmp_path):
+    _las_in(tmp_path / "a.las", "EPSG:4326")
+    with pytest.raises(InputError, match="latitude and longitude"):
+        read_cloud(tmp_path / "a.las")
+
+
+def test_old_and_untidy_headers(tmp_path):
+    row = "712345.25 7123420.25 3\n"
+    (tmp_path / "a.pcd").write_text(
+        f"VERSION .6\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nWIDTH 1\nPOINTS 1\nDATA ascii\n{row}"
+    )
+    fields = "".join(f"property float {axis}\n" for axis in "xyz")
+    ply = f"ply\nformat ascii 1.0\ncomment Grube Süd\nelement vertex 1\n{fields}end_header\n{row}"
+    (tmp_path / "a.ply").write_text(ply, encoding="utf-8")
+    for name in ("a.pcd", "a.ply"):
+        assert read_cloud(tmp_path / name).points.tolist() == [[712345.25, 7123420.25, 3]]
+
+
+def test_zeros_after_a_binary_pcd_are_padding_but_points_are_not(tmp_path):
+    path = tmp_path / "a.pcd"
+    WRITERS["binary.pcd"](path, POINTS)
+    whole = path.read_bytes()
+    path.write_bytes(whole + bytes(4000))
+    assert len(read_cloud(path).points) == 300
+    path.write_bytes(whole + whole[-32:])
+    with pytest.raises(InputError, match="302 points but its header says 300"):
+        read_cloud(path)
 
 
 def test_unknown_and_missing_files(tmp_path):

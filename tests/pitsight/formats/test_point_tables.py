@@ -41,6 +41,15 @@ def read(tmp_path_factory):
         "Point,Northing,Easting,Elevation\n7,-2.25,1.5,3\n8,5.5,4,6.75\n",
         ",x,y,z\n0,1.5,-2.25,3\n1,4,5.5,6.75\n",
         "x [m] y [m] z [m]\n1.5 -2.25 3\n4 5.5 6.75\n",
+        "# Columns: x y z intensity\n1.5 -2.25 3 9\n4 5.5 6.75 9\n",
+        "Pit 3 survey x y z\nx,y,z,r\n1.5,-2.25,3,9\n4,5.5,6.75,9\n",
+        "X Y Z Scan angle\n1.5 -2.25 3 9\n4 5.5 6.75 9\n",
+        "N E Z\n-2.25 1.5 3\n5.5 4 6.75\n",
+        "x,y,z\nm,m,m\n1.5,-2.25,3\n4,5.5,6.75\n",
+        "lat,lon,x,y,z\n-22,119,1.5,-2.25,3\n-22,119,4,5.5,6.75\n",
+        'x,y,z,note\n1.5,-2.25,3,"big rock\n4,5.5,6.75,\n',
+        ",0,1,2\n0,1.5,-2.25,3\n1,4,5.5,6.75\n",
+        "0,1,2\n1.5,-2.25,3\n4,5.5,6.75\n",
         "x,y,z,\n1.5,-2.25,3,\n4,5.5,6.75,\n",
     ],
 )
@@ -49,8 +58,8 @@ def test_as_people_save_them(read, text):
 
 
 def test_empty_cells_and_nan_are_dropped_points(read):
-    cloud = read("x,y,z\n1,,3\n1.5,-2.25,3\nnan,1,1\n4,5.5,6.75\n")
-    assert (cloud.points.tolist(), cloud.dropped) == (CLEAN, 2)
+    cloud = read("x,y,z\n1,,3\n1.5,-2.25,3\nnan,1,1\n#N/A,1,1\n4,5.5,6.75\n")
+    assert (cloud.points.tolist(), cloud.dropped) == (CLEAN, 3)
 
 
 @pytest.mark.parametrize("text", ["", "\n\n", "x,y,z\n"])
@@ -64,12 +73,18 @@ def test_no_rows(read, text):
         ("1 2 3\n4 5\n", "Line 2 has too few"),
         ("x,y,z\n1,2,3\n4,five,6\n", "Line 3 has 'five'"),
         ("x,y,z\n4,five,6\n1,2,3\n", "Line 2 has 'five'"),
-        ("lat,lon,alt\n-22.7,119.0,540\n", "does not name x, y and z"),
+        ("lat,lon,alt\n-22.7,119.0,540\n", "in metres"),
+        ("a,b,c,d\n1,2,3,4\n", "does not name x, y and z"),
+        ("Units: feet\nx,y,z\n1,2,3\n", "in metres"),
+        ("//X (ft),Y (ft),Z (ft)\n1,2,3\n", "in metres"),
+        ("GPS Time X Y Z Intensity\n1 2 3 4 5\n", "6 words for 5 columns"),
+        ("1,2,3,4\n15.5,25.25,1", "Line 2 has too few"),
+        ('x,y,z\n"512,345","7,123",3.5\n', "thousands"),
         ("x (ft),y (ft),z (ft)\n1,2,3\n", "in metres"),
         ("x,y,z\n1,5,2,5,3,5\n", "more columns than the header"),
         ("x,y,z\n1,2,3\n1,5,2,5,3,5\n", "Line 3 has 6 values"),
         ("x,y,z,x\n1,2,3,4\n", "twice"),
-        ("1 9 9 9\n2 8 8 8\n3 7 7 7\n4 6 6 6\n", "counts the rows"),
+        ("1 9 9 9\n2 8 8 8\n5 7 7 7\n9 6 6 6\n", "counts the rows"),
         ("Dear reader,\nthis is a letter.\n", "No line holds three numbers"),
     ],
 )
