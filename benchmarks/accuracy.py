@@ -22,13 +22,13 @@ TEST_SEED = 7001
 def main(preset: str, workspace: Workspace) -> None:
     model = "mine-lidar"
     if preset == "paper":
-        workspace.simulate("mine", "training", frames=1200, seed=1, preset=preset)
+        workspace.simulate("mine", "training", frames=960, seed=1, preset=preset)
         workspace.annotate("training")
         started = time.monotonic()
-        model = workspace.train("training", name="paper", steps=1500).reference
+        model = workspace.train("training", name="paper", steps=1000).reference
         print(f"Training, export and validation: {(time.monotonic() - started) / 60:.1f} min")
     workspace.simulate(
-        "mine", "test", frames={"paper": 800, "varied": 2400}[preset], seed=TEST_SEED, preset=preset
+        "mine", "test", frames={"paper": 800, "varied": 1600}[preset], seed=TEST_SEED, preset=preset
     )
     workspace.annotate("test", config={"splits": {"val": 0, "test": 1}})
     rows = workspace.evaluate(model, "test").rows

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-FRAMES = (4, 480, 4800)
+FRAMES = (4, 320, 3200)
 """The first run only compiles."""
 
 

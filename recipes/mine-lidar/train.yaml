@@ -1,2 +1,2 @@
-steps: 16000
+minutes: 27
 augment: {scaling: [0.9, 1.1]}

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from pitsight.arrays import Array, Floats, Ints
 from pitsight.lidar import relief
+from pitsight.lidar.answers import Found
 from pitsight.lidar.cloud import Buckets, Cloud
 from pitsight.lidar.relief_features import CHANNELS, CLOSE_UP_SHAPE
 from pitsight_training.lidar import relief_targets as targets
@@ -22,16 +23,17 @@ from pitsight_training.onnx_export import Graph
 
 DEFAULTS = {
     "steps": 5000,
-    "learning_rate": 0.01,
+    "learning_rate": 0.007,
     "frames_per_step": 6,
     "augment": {"flip": True, "rotation_rad": math.pi, "scaling": (0.95, 1.05), "thinning_share": 0.15},
 }
 
 OBJECT_LENGTH_UNITS = 25.0
 PATCHES_PER_FRAME = 7
-WRONG_PROPOSALS_PER_FRAME, RIGHT_PROPOSALS_PER_FRAME = 5, 3
+WRONG_LOOKS_PER_FRAME, WRONG_PER_FRAME, RIGHT_PER_FRAME = 9, 5, 3
+SECOND_LOOK_SHARE = 0.6
 OBJECTS_PER_FRAME = 12
-WEIGHT_DECAY = 0.05
+WEIGHT_DECAY = 0.03
 
 Settings = RecipeSettings
 
@@ -81,7 +83,9 @@ class Learner:
         )
 
         outputs = np.split(fields.detach().cpu().numpy(), len(frames))
-        examples = [self._close_ups(frame, own, rng) for frame, own in zip(frames, outputs, strict=True)]
+        proposals = [self._proposals(frame, own, rng) for frame, own in zip(frames, outputs, strict=True)]
+        looks = self._first_looks(frames, proposals, device)
+        examples = [self._close_ups(*parts, rng) for parts in zip(frames, proposals, looks, strict=True)]
         views, close_ups, labels, boxes = map(np.concatenate, zip(*examples, strict=True))
         images = _channels_last(torch.from_numpy(close_ups).to(device))
         second = refinement_losses(self._stages.refine, images, views, labels, boxes, self.spec.unit_m)
@@ -96,25 +100,47 @@ class Learner:
         centres = targets.patch_centres(scene, buckets, PATCHES_PER_FRAME, unit, rng)
         return _Frame(scene, buckets, [targets.patch_at(scene, buckets, centre, unit) for centre in centres])
 
-    def _close_ups(
-        self, frame: _Frame, outputs: Floats, rng: np.random.Generator
-    ) -> tuple[Floats, Floats, Ints, Floats]:
-        """Of jittered truths, and of what the first stage proposes now, right or wrong."""
-        scene, unit = frame.scene, self.spec.unit_m
+    def _proposals(self, frame: _Frame, outputs: Floats, rng: np.random.Generator) -> Floats:
+        """A few of the first stage's right proposals, and its most confident wrong ones."""
         proposed = [
-            relief.decode_proposals(output, patch.level, patch.corner, unit)
+            relief.decode_proposals(output, patch.level, patch.corner, self.spec.unit_m, relief.MIN_HEAT / 2)
             for patch, output in zip(frame.patches, outputs, strict=True)
         ]
         views, heat = map(np.concatenate, zip(*proposed, strict=True))
-        labels, _ = targets.match_views(scene, views)
-        wrong = np.flatnonzero(labels == targets.BACKGROUND_LABEL)
-        wrong = wrong[np.argsort(-heat[wrong])][:WRONG_PROPOSALS_PER_FRAME]
-        right = rng.permutation(np.flatnonzero(labels > 0))[:RIGHT_PROPOSALS_PER_FRAME]
-        views = np.concatenate(
-            [views[wrong], views[right], targets.jittered_views(scene, OBJECTS_PER_FRAME, rng)]
-        )
+        return views[targets.select(frame.scene, views, heat, WRONG_LOOKS_PER_FRAME, RIGHT_PER_FRAME, rng)]
+
+    @torch.no_grad()
+    def _first_looks(
+        self, frames: list[_Frame], proposals: list[Floats], device: torch.device
+    ) -> list[Found]:
+        unit, refiner = self.spec.unit_m, self._stages.refine
+        close_ups = [
+            relief.close_ups(frame.buckets, views, unit)
+            for frame, views in zip(frames, proposals, strict=True)
+        ]
+        output = refiner.eval()(_channels_last(torch.from_numpy(np.concatenate(close_ups)).to(device)))
+        refiner.train()
+        parts = output.cpu().split([len(views) for views in proposals])
+        return [
+            relief.decode_close_ups(part.numpy(), views, unit)
+            for part, views in zip(parts, proposals, strict=True)
+        ]
+
+    def _close_ups(
+        self, frame: _Frame, proposals: Floats, looks: Found, rng: np.random.Generator
+    ) -> tuple[Floats, Floats, Ints, Floats]:
+        """Of jittered truths, and of the places where the detector now looks, first or second.
+
+        A second look lines up with whatever is there. Without such views of clutter, the network would take
+        being lined up as the sign of a machine.
+        """
+        scene, unit = frame.scene, self.spec.unit_m
+        second = rng.random((len(proposals), 1)) < SECOND_LOOK_SHARE
+        views = np.where(second, np.nan_to_num(looks.boxes[:, [0, 1, 2, 6]]), proposals)
+        views = views[targets.select(scene, views, looks.scores, WRONG_PER_FRAME, RIGHT_PER_FRAME, rng)]
+        views = np.concatenate([views, targets.jittered_views(scene, OBJECTS_PER_FRAME, rng)])
         # Background before there are proposals, and the two views at least that batch normalisation needs.
-        count = max(int(len(wrong) < WRONG_PROPOSALS_PER_FRAME), 2 - len(views))
+        count = max(int(len(proposals) < WRONG_PER_FRAME), 2 - len(views))
         anywhere = np.column_stack([rng.choice(scene.points, count), rng.uniform(0, np.pi, count)])
         views = np.concatenate([views, anywhere])
         return views, relief.close_ups(frame.buckets, views, unit), *targets.match_views(scene, views)

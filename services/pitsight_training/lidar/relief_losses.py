@@ -9,9 +9,11 @@ from pitsight.arrays import Floats, Ints
 from pitsight.geometry.boxes import paired_iou
 from pitsight.lidar import relief
 from pitsight_training.lidar.relief_network import Refiner
-from pitsight_training.lidar.relief_targets import IGNORED_LABEL
+from pitsight_training.lidar.relief_targets import BACKGROUND_LABEL, IGNORED_LABEL
 
 FACE_WEIGHT, TURN_WEIGHT = 4.0, 1.5
+BACKGROUND_WEIGHT = 2.0
+"""A batch holds more objects than background; a real cloud's proposals are the other way round."""
 VOTE_WEIGHT = 0.3
 VOTER_MARGIN_UNITS = 1.0
 POOR_IOU, GOOD_IOU = 0.5, 0.9
@@ -37,8 +39,9 @@ def refinement_losses(
     output, votes = refiner.with_votes(close_ups)
     classes = torch.from_numpy(labels).to(output.device)
     surprise = functional.cross_entropy(
-        output[:, relief.BACKGROUND :], classes, ignore_index=IGNORED_LABEL, reduction="sum"
+        output[:, relief.BACKGROUND :], classes, ignore_index=IGNORED_LABEL, reduction="none"
     )
+    surprise = (surprise * torch.where(classes == BACKGROUND_LABEL, BACKGROUND_WEIGHT, 1.0)).sum()
     output, votes, views, boxes = (
         output[classes > 0],
         votes[classes > 0],
@@ -68,7 +71,7 @@ def refinement_losses(
     backwards = output.new_tensor(np.cos(true_turns - answered_turns) < 0)
     binary = functional.binary_cross_entropy_with_logits
     return {
-        "class": 3 * surprise / len(labels),
+        "class": 2.5 * surprise / len(labels),
         "box": (error * weights).sum() / count,
         "votes": VOTE_WEIGHT * (vote_error * voters).sum() / voters.sum().clamp(min=1),
         "direction": 0.3 * binary(output[:, relief.REVERSED], backwards, reduction="sum") / count,

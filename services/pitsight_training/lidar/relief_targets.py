@@ -10,7 +10,7 @@ from pitsight.lidar.relief import OFFSET_UNITS, PROPOSAL_FIELDS, PROPOSAL_STRIDE
 from pitsight.lidar.relief_features import CHANNELS, OVERVIEW_CELL, overview
 from pitsight_training.lidar.augment import Scene
 
-FEWEST_HITS = 20
+FEWEST_HITS = 40
 """An object with fewer points on it is neither something to find nor background."""
 FULL_WEIGHT_HITS = 100
 """Sparser objects are drawn less often: their outlines are mostly guesses."""
@@ -101,3 +101,12 @@ def match_views(scene: Scene, views: Floats) -> tuple[Ints, Floats]:
         [on_object, distance < 1.3], [scene.labels[nearest] + 1, IGNORED_LABEL], BACKGROUND_LABEL
     )
     return labels, scene.boxes[nearest]
+
+
+def select(
+    scene: Scene, views: Floats, scores: Floats, wrong: int, right: int, rng: np.random.Generator
+) -> Ints:
+    """Indices of that many views on background, highest score first, and that many on objects, at random."""
+    labels, order = match_views(scene, views)[0], np.argsort(-scores)
+    background = order[labels[order] == BACKGROUND_LABEL]
+    return np.concatenate([background[:wrong], rng.permutation(np.flatnonzero(labels > 0))[:right]])

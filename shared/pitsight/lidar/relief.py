@@ -38,7 +38,7 @@ BOX_FIELDS = 8
 REVERSED, QUALITY, BACKGROUND = BOX_FIELDS, BOX_FIELDS + 1, BOX_FIELDS + 2
 """Then come logits: the object faces backwards; the box fits; nothing is there; each class."""
 
-MIN_HEAT = 0.07
+MIN_HEAT = 0.18
 CLOSE_UPS_PER_BATCH = 64
 
 
@@ -95,10 +95,12 @@ def output_cell_centres(cells: Ints, corner: Floats, unit: float) -> Floats:
     return corner + (cells * PROPOSAL_STRIDE + 0.5) * OVERVIEW_CELL * unit
 
 
-def decode_proposals(fields: Floats, level: Floats, corner: Floats, unit: float) -> tuple[Floats, Floats]:
+def decode_proposals(
+    fields: Floats, level: Floats, corner: Floats, unit: float, min_heat: float = MIN_HEAT
+) -> tuple[Floats, Floats]:
     """The heat's local maxima, as views (N, 4) of x, y, z and yaw, and their heat."""
     level = level[::PROPOSAL_STRIDE, ::PROPOSAL_STRIDE]
-    cells = _peaks(np.where(np.isnan(level), -np.inf, fields[0]), math.log(MIN_HEAT / (1 - MIN_HEAT)))
+    cells = _peaks(np.where(np.isnan(level), -np.inf, fields[0]), math.log(min_heat / (1 - min_heat)))
     i, j = cells.T
     heat, *offsets, sin, cos = fields[:, i, j].astype(np.float64)
     anchors = np.column_stack([output_cell_centres(cells, corner, unit), level[i, j]])
