@@ -9,6 +9,8 @@ from typing import Any, Literal
 import numpy as np
 
 from pitsight.arrays import Floats, Ints, compiled, sigmoid
+from pitsight.geometry.boxes import paired_iou
+from pitsight.geometry.transforms import wrap_angle
 from pitsight.items import Record
 from pitsight.lidar.answers import LOWEST_SCORE, Found
 from pitsight.lidar.cloud import Buckets, Cloud
@@ -39,6 +41,7 @@ REVERSED, QUALITY, BACKGROUND = BOX_FIELDS, BOX_FIELDS + 1, BOX_FIELDS + 2
 """Then come logits: the object faces backwards; the box fits; nothing is there; each class."""
 
 MIN_HEAT = 0.18
+AGREEING_IOU = 0.5
 CLOSE_UPS_PER_BATCH = 64
 
 
@@ -67,8 +70,10 @@ class ReliefDetector:
         buckets = Buckets(tile.cloud, BUCKET_UNITS * self._unit)
         first = self._look(buckets, views)
         first = first[first.scores >= LOWEST_SCORE].distinct(self.same_class_iou)
-        # The second look is centred on and aligned with the first one's box, and so is more exact.
-        found = self._look(buckets, first.boxes[:, [0, 1, 2, 6]])
+        # Two more looks line up with that box, one from each end. Their errors partly cancel.
+        views = first.boxes[:, [0, 1, 2, 6]]
+        both = self._look(buckets, np.concatenate([views, views + np.array([0, 0, 0, np.pi])]))
+        found = _combined(both[np.arange(len(views))], both[np.arange(len(views), len(both))])
         return found[tile.trusts(found.boxes)]
 
     def _proposals(self, tile: Tile) -> Floats:
@@ -89,6 +94,17 @@ class ReliefDetector:
             decode_close_ups(self._refine(close_ups(buckets, batch, self._unit)), batch, self._unit)
             for batch in batches
         )
+
+
+def _combined(ahead: Found, behind: Found) -> Found:
+    """The mean of two boxes that agree, else the surer one. Either look's doubt lowers the score."""
+    surer = ahead.scores >= behind.scores
+    boxes = np.where(surer[:, None], ahead.boxes, behind.boxes)
+    step = np.where(surer[:, None], behind.boxes, ahead.boxes) - boxes
+    step[:, 6] = wrap_angle(2 * step[:, 6]) / 2
+    agree = (paired_iou(ahead.boxes, behind.boxes)[0] > AGREEING_IOU) & (abs(step[:, 6]) < np.pi / 4)
+    labels = np.where(surer, ahead.labels, behind.labels)
+    return Found(boxes + agree[:, None] * step / 2, np.sqrt(ahead.scores * behind.scores), labels)
 
 
 def output_cell_centres(cells: Ints, corner: Floats, unit: float) -> Floats:
