@@ -24,7 +24,8 @@ def _history(workspace, model):
 
 @pytest.mark.system
 def test_the_default_recipe_learns(mine):
-    model = mine.train("paper", name="learner", steps=200, config={"frames_per_step": 4})
+    model = mine.train("paper", name="learner", steps=200, config={"frames_per_step": 4, "threshold": 0.33})
+    assert model.threshold == 0.33
     assert (model.lineage.recipe, model.lineage.steps, model.lineage.groups) == (
         "relief",
         200,

@@ -16,6 +16,8 @@ class RecipeSettings(Schedule):
     recipe: str
     frames_per_step: int = Field(ge=1, le=256)
     augment: Augmentations
+    threshold: float | None = Field(None, ge=0, le=1)
+    """The model's operating threshold, instead of the one that validation would choose."""
 
 
 class LidarLearner(Learner, Protocol):

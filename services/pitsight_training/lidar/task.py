@@ -82,7 +82,7 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
         data=job.job.data,
         settings=plan.settings,
         predictor=learner.spec.model_dump(mode="json"),
-        threshold=UNTUNED_THRESHOLD,
+        threshold=UNTUNED_THRESHOLD if chosen.threshold is None else chosen.threshold,
         metrics={},
         lineage=lineage,
     )
@@ -97,12 +97,14 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
 def _validated(model: Model, validation: Sequence[Sample], job: JobContext) -> Model:
     """The model with its operating threshold and figures, from the exported graphs."""
     if not any(item.difficulty for sample in validation for item in sample.frame.objects):
-        job.log(f"There are no validation objects, so the threshold is {UNTUNED_THRESHOLD} and not tuned.")
+        job.log(f"There are no validation objects, so the threshold is {model.threshold} and not tuned.")
         return model
     outcomes = _outcomes(
         LidarPredictor(model, load_networks(job.catalog, model)), validation, VALIDATION_IOU, job
     )
-    threshold = metrics.operating_threshold(outcomes)
+    threshold = (
+        metrics.operating_threshold(outcomes) if model.settings["threshold"] is None else model.threshold
+    )
     figures = {
         f"{row.label}/{row.difficulty}/{name}": round(value, 2)
         for row in metrics.table(outcomes, model.classes, threshold)
