@@ -13,6 +13,10 @@ from pitsight_console import Workspace
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# A developer's own server and token must never be what the tests act on.
+for variable in [name for name in os.environ if name.startswith("PITSIGHT_")]:
+    del os.environ[variable]
+
 
 @pytest.fixture(autouse=True)
 def _own_home(tmp_path, monkeypatch):

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from typing import Any, Protocol, cast
 
 from pitsight.catalog import Catalog
+from pitsight.errors import InputError
 from pitsight.items import SPLITS, Dataset, Record, Recording, Split, SplitSize
-from pitsight.jobs import JobContext, Step
+from pitsight.jobs import JobContext, Plan, Step
+from pitsight.jobs.requests import Annotate
 from pitsight.settings import Settings, choose
 from pitsight.store import Store
 
@@ -28,26 +30,38 @@ class Labeller(Protocol):
     ) -> SiteSummary: ...
 
 
-class AnnotatePlan(Record):
+class AnnotatePlan(Plan):
     name: str
     recording: Recording
     settings: dict[str, Any]
 
-
-def plan_annotation(catalog: Catalog, recording: str, name: str, values: Mapping[str, Any]) -> AnnotatePlan:
-    source = catalog.get(Recording, recording)
-    catalog.require_free(Dataset, name)
-    return AnnotatePlan(
-        name=name, recording=source, settings=_labeller(source).settings(values).model_dump(mode="json")
-    )
+    @property
+    def task(self) -> str:
+        return self.recording.task
 
 
-def _labeller(recording: Recording) -> Labeller:
-    return cast(Labeller, importlib.import_module(choose("task", recording.task, LABELLERS)))
+def _check(catalog: Catalog, request: Annotate, task: str) -> Settings:
+    catalog.require_free(Dataset, request.subject)
+    return _labeller(task).settings(request.settings)
+
+
+def _plan(catalog: Catalog, request: Annotate) -> AnnotatePlan:
+    source = catalog.get(Recording, request.recording)
+    if not source.knows_objects:
+        raise InputError(
+            f"Recording '{source.name}' has no poses of objects to make labels from, and would be labelled "
+            "as empty ground; annotate a simulated one."
+        )
+    settings = _check(catalog, request, source.task).model_dump(mode="json")
+    return AnnotatePlan(name=request.subject, recording=source, settings=settings)
+
+
+def _labeller(task: str) -> Labeller:
+    return cast(Labeller, importlib.import_module(choose("task", task, LABELLERS)))
 
 
 def _label_site(plan: AnnotatePlan, site: int, store: Store, data: str) -> SiteSummary:
-    return _labeller(plan.recording).label_site(plan.recording, plan.settings, site, store, data)
+    return _labeller(plan.task).label_site(plan.recording, plan.settings, site, store, data)
 
 
 def _total(sizes: list[SplitSize]) -> SplitSize:
@@ -57,7 +71,7 @@ def _total(sizes: list[SplitSize]) -> SplitSize:
 
 def _annotate(plan: AnnotatePlan, job: JobContext) -> Dataset:
     recording = plan.recording
-    sites = job.shards(_label_site, plan, len(recording.sites), SiteSummary)
+    sites = job.shards(len(recording.sites), SiteSummary)
     dataset = Dataset(
         name=plan.name,
         task=recording.task,
@@ -71,4 +85,4 @@ def _annotate(plan: AnnotatePlan, job: JobContext) -> Dataset:
     return job.catalog.add(dataset)
 
 
-ANNOTATE = Step("annotate", _annotate)
+ANNOTATE = Step(Annotate, AnnotatePlan, _plan, _annotate, _check, shard=_label_site)

@@ -9,7 +9,7 @@ from typing import Protocol, cast
 from pitsight.errors import ConflictError
 from pitsight.items import Dataset
 from pitsight.settings import choose
-from pitsight.store import Store
+from pitsight.store import Readable
 
 FORMATS = {"lidar": {"openpcdet": "pitsight_annotation.lidar.openpcdet"}}
 PARTIAL = ".pitsight-partial-"
@@ -18,7 +18,7 @@ PARTIAL = ".pitsight-partial-"
 class Exporter(Protocol):
     """What a module in FORMATS offers."""
 
-    def write(self, store: Store, dataset: Dataset, folder: Path) -> int:
+    def write(self, store: Readable, dataset: Dataset, folder: Path) -> int:
         """Fill the empty folder, and say how many frames were written."""
 
 
@@ -30,7 +30,7 @@ class Export:
     """Frames with no object to label, which the layout cannot hold."""
 
 
-def export(store: Store, dataset: Dataset, layout: str, folder: Path) -> Export:
+def export(store: Readable, dataset: Dataset, layout: str, folder: Path) -> Export:
     """The files appear only once all are written, and nothing of the user's is overwritten."""
     exporter = cast(Exporter, importlib.import_module(choose("format", layout, FORMATS[dataset.task])))
     dataset.require_objects()

@@ -6,7 +6,8 @@ from typing import Any, Protocol, cast
 
 from pitsight.catalog import Catalog
 from pitsight.items import Record, Recording
-from pitsight.jobs import JobContext, Step
+from pitsight.jobs import JobContext, Plan, Step
+from pitsight.jobs.requests import Simulate
 from pitsight.settings import choose
 from pitsight.store import Store
 
@@ -31,15 +32,20 @@ class World(Protocol):
     def record_site(self, values: Mapping[str, Any], site: int, store: Store, data: str) -> None: ...
 
 
-class SimulatePlan(Record):
+class SimulatePlan(Plan):
     name: str
     world: str
     outline: Outline
 
+    @property
+    def task(self) -> str:
+        return self.outline.task
 
-def plan_simulation(catalog: Catalog, world: str, name: str, values: Mapping[str, Any]) -> SimulatePlan:
-    catalog.require_free(Recording, name)
-    return SimulatePlan(name=name, world=world.lower(), outline=_world(world).outline(values))
+
+def _plan(catalog: Catalog, request: Simulate) -> SimulatePlan:
+    catalog.require_free(Recording, request.name)
+    outline = _world(request.world).outline(request.values())
+    return SimulatePlan(name=request.name, world=request.world.lower(), outline=outline)
 
 
 def _world(name: str) -> World:
@@ -52,11 +58,11 @@ def _record_site(plan: SimulatePlan, site: int, store: Store, data: str) -> Reco
 
 
 def _simulate(plan: SimulatePlan, job: JobContext) -> Recording:
-    job.shards(_record_site, plan, len(plan.outline.sites), Record)
+    job.shards(len(plan.outline.sites), Record)
     source = f"simulated {plan.world}"
     return job.catalog.add(
         Recording(name=plan.name, data=job.job.data, source=source, **plan.outline.model_dump())
     )
 
 
-SIMULATE = Step("simulate", _simulate)
+SIMULATE = Step(Simulate, SimulatePlan, _plan, _simulate, shard=_record_site)

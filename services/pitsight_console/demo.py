@@ -1,24 +1,21 @@
 """The whole loop, small, on the scenes of the paper: varied machines take far longer to learn."""
 
 from itertools import count
-from typing import TYPE_CHECKING
 
+from pitsight.evaluation import Evaluation
 from pitsight.items import Dataset, Model, Recording
-from pitsight_console.workspace import Workspace
-
-if TYPE_CHECKING:
-    from pitsight_training.tasks import Evaluation
+from pitsight_console.workspace import Commands
 
 FRAMES = 480
 MINUTES = 0.8
 
 
-def run_demo(workspace: Workspace, frames: int = FRAMES, minutes: float = MINUTES) -> "Evaluation":
+def run_demo(workspace: Commands, frames: int = FRAMES, minutes: float = MINUTES) -> Evaluation:
     """Simulate, label, train and evaluate, carrying on from an interrupted demo if there is one."""
     recordings, datasets, models = (
-        {item.name for item in workspace.catalog.all(kind)} for kind in (Recording, Dataset, Model)
+        {item.name for item in workspace.all(kind)} for kind in (Recording, Dataset, Model)
     )
-    unfinished = {job.plan.get("name") for job in workspace.jobs.all() if job.state == "interrupted"}
+    unfinished = {job.asked.subject for job in workspace.jobs.all() if not job.has_ended}
     taken = (recordings | datasets | models) - unfinished
     name = next(name for number in count(1) if (name := f"demo-{number}".removesuffix("-1")) not in taken)
     if name not in recordings:

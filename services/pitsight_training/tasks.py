@@ -4,40 +4,40 @@ import importlib
 from collections.abc import Mapping
 from typing import Any, Protocol, cast
 
-from pitsight.items import Dataset, Model, Record, Split
-from pitsight.jobs import JobContext
+from pitsight.evaluation import Evaluation
+from pitsight.items import Dataset, Model, Split
+from pitsight.jobs import JobContext, Plan
 from pitsight.settings import Settings, choose
 
 TASKS = {"lidar": "pitsight_training.lidar.task"}
 
 
-class TrainPlan(Record):
+class TrainPlan(Plan):
     name: str
     datasets: list[Dataset]
     settings: dict[str, Any]
 
+    @property
+    def task(self) -> str:
+        return self.datasets[0].task
 
-class EvaluatePlan(Record):
+
+class EvaluatePlan(Plan):
     model: Model
     dataset: Dataset
     split: Split | None
     """None for all frames."""
     iou: float
+    rival: Model | None = None
 
+    @property
+    def task(self) -> str:
+        return self.model.task
 
-class Evaluation(Record):
-    model: str
-    dataset: str
-    split: str
-    frames: int
-    seen_frames: int
-    """Frames left out because the model was trained or tuned on their site."""
-    iou: float
-    threshold: float
-    rows: list[dict[str, Any]]
-    """The table, with the same keys in every row."""
-    report: str
-    """The HTML report's key in the store, or its path once a workspace has handed it out."""
+    def seen_groups(self) -> set[str]:
+        """The sites to leave out, as a score on them would flatter."""
+        models = [] if self.split in ("train", "val") else filter(None, [self.model, self.rival])
+        return {group for model in models for group in model.lineage.groups}
 
 
 class Task(Protocol):

@@ -8,19 +8,43 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from pitsight.errors import PitsightError
+from pitsight.errors import NoAnswerError, PitsightError
 
 if TYPE_CHECKING:
     from pitsight.lidar.answers import CloudAnswer, Detection
+    from pitsight.lidar.mounting import Mounting, Volume
     from pitsight.models import detect, load_model
+    from pitsight.vehicle.client import Client
+    from pitsight.vehicle.frames import VehicleAnswer
+    from pitsight.vehicle.spool import Spool
 
-__all__ = ["CloudAnswer", "Detection", "PitsightError", "detect", "load_model"]
+__all__ = [
+    "Client",
+    "CloudAnswer",
+    "Detection",
+    "Mounting",
+    "NoAnswerError",
+    "PitsightError",
+    "Spool",
+    "VehicleAnswer",
+    "Volume",
+    "detect",
+    "load_model",
+]
+
+_MODULES = {
+    "lidar.answers": ("CloudAnswer", "Detection"),
+    "lidar.mounting": ("Mounting", "Volume"),
+    "models": ("detect", "load_model"),
+    "vehicle.client": ("Client",),
+    "vehicle.frames": ("VehicleAnswer",),
+    "vehicle.spool": ("Spool",),
+}
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `pitsight --help` does not wait for NumPy and Numba.
-    if name not in __all__:
-        raise AttributeError(f"module 'pitsight' has no attribute {name!r}")
-    return getattr(
-        importlib.import_module("pitsight.models" if name.islower() else "pitsight.lidar.answers"), name
-    )
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"pitsight.{module}"), name)
+    raise AttributeError(f"module 'pitsight' has no attribute {name!r}")

@@ -1,17 +1,19 @@
 """Finding, adding and deleting items. An item exists once its manifest does."""
 
+import re
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TypeVar
 
-from pitsight.errors import ConflictError, InputError, NotFoundError
-from pitsight.items import Dataset, Item, Model, Recording, checked_name
+from pitsight.errors import ConflictError, InputError, NotFoundError, TakenError
+from pitsight.items import KINDS, Item, Model, Promotions, checked_name
 from pitsight.store import FolderStore, Store, json_keys
 
 STARTERS = FolderStore(Path(__file__).parent / "starters")
 """The models that ship in the package, laid out as any other store."""
+DEFAULT_CLOUD_MODEL = "mine-lidar"
 
 _Item = TypeVar("_Item", bound=Item)
-_Named = TypeVar("_Named", Recording, Dataset)
 
 
 class Catalog:
@@ -19,84 +21,142 @@ class Catalog:
         self.store = store
 
     def all(self, kind: type[_Item]) -> list[_Item]:
-        stores = [STARTERS, self.store] if kind is Model else [self.store]
-        items = [
-            kind.from_bytes(store.get(key), key)
-            for store in stores
-            for key in json_keys(store, f"{kind.kind}s")
-        ]
-        return sorted(items, key=lambda item: (item.name, item.created))
+        items = [self.read(kind, key) for key in self.manifest_keys(kind)]
+        return sorted(filter(None, items), key=lambda item: (item.name, item.created))
 
-    def get(self, kind: type[_Named], name: str) -> _Named:
-        key = _manifest_key(kind, name)
-        if not self.store.exists(key):
-            raise self._missing(kind, name)
-        return kind.from_bytes(self.store.get(key), key)
+    def manifest_keys(self, kind: type[Item]) -> list[str]:
+        stores = [STARTERS, self.store] if kind is Model else [self.store]
+        return sorted(key for store in stores for key in json_keys(store, f"{kind.kind}s"))
+
+    def read(self, kind: type[_Item], manifest_key: str) -> _Item | None:
+        """None if it is not there, as when it was deleted after it was listed."""
+        try:
+            store = STARTERS if STARTERS.exists(manifest_key) else self.store
+            return kind.from_bytes(store.get(manifest_key), manifest_key)
+        except NotFoundError:
+            return None
+
+    def find(self, kind: type[Item], reference: str) -> Item:
+        return self.model(reference) if kind is Model else self.get(kind, reference)
+
+    def get(self, kind: type[_Item], name: str) -> _Item:
+        """A recording or a dataset."""
+        if item := self.read(kind, _manifest_key(kind, name)):
+            return item
+        raise self._missing(kind, name)
 
     def model(self, reference: str) -> Model:
-        """`NAME:3`, or the newest version of `NAME`."""
+        """`NAME:3`, or the promoted version of `NAME`, or else its newest."""
         name, colon, version = reference.partition(":")
-        store = self.model_store(name)
-        versions = _versions(store, f"models/{name}")
-        if not colon and versions:
-            version = str(max(versions))
-        if version not in map(str, versions):
-            raise self._missing(Model, reference)
-        key = _manifest_key(Model, name, int(version))
-        return Model.from_bytes(store.get(key), key)
+        if not colon:
+            promoted = self.promotions(name).versions
+            version = str(promoted[-1] if promoted else max(self.versions(name), default=0))
+        if re.fullmatch("[1-9][0-9]{0,8}", version) and (
+            model := self.read(Model, _manifest_key(Model, name, int(version)))
+        ):
+            return model
+        raise self._missing(Model, reference)
+
+    def versions(self, name: str) -> list[int]:
+        return _versions(self.model_store(name), f"models/{name}")
+
+    def promotions(self, name: str) -> Promotions:
+        """A starter comes promoted."""
+        if is_starter(name):
+            return Promotions(name=name, versions=[max(self.versions(name))])
+        key = f"promotions/{name}.json"
+        try:
+            return Promotions.from_bytes(self.store.get(key), key)
+        except NotFoundError:
+            return Promotions(name=name)
+
+    def all_promotions(self) -> list[Promotions]:
+        names = [Path(key).stem for key in json_keys(self.store, "promotions")]
+        return [self.promotions(name) for name in (*STARTERS.folders("models"), *names)]
+
+    def promoted(self) -> set[str]:
+        """The versions that vehicles get, as NAME:3."""
+        return {f"{entry.name}:{entry.versions[-1]}" for entry in self.all_promotions() if entry.versions}
 
     def model_store(self, name: str) -> Store:
         """Where the files of the models of that name are."""
-        return STARTERS if _is_starter(name) else self.store
+        return STARTERS if is_starter(name) else self.store
+
+    def files_store(self, item: Item) -> Store:
+        return self.model_store(item.name) if isinstance(item, Model) else self.store
+
+    def graphs(self, model: Model) -> dict[str, bytes]:
+        """Its ONNX files, by their networks' names."""
+        store = self.model_store(model.name)
+        return {Path(key).stem: store.get(key) for key in store.keys(model.key("onnx"))}
+
+    def locked(self) -> AbstractContextManager[object]:
+        """Held to delete an item or to start needing one, so that the two cannot cross."""
+        return self.store.lock("catalog")
 
     def require_free(self, kind: type[Item], name: str) -> None:
         """Refuse a name that `add` would refuse, before any work is spent on it."""
-        if kind is Model and _is_starter(name):
-            raise ConflictError(f"'{name}' is a starter model; give yours another name.")
+        if kind is Model and is_starter(name):
+            raise TakenError(f"'{name}' is a starter model; give yours another name.")
         if kind is not Model and self.store.exists(_manifest_key(kind, name)):
-            raise ConflictError(
+            raise TakenError(
                 f"A {kind.kind} named '{name}' exists; choose another name or run "
                 f"`pitsight {kind.kind}s delete {name}`."
             )
 
-    def add(self, item: _Named) -> _Named:
+    def require_addable(self, item: Item) -> None:
         self.require_free(type(item), item.name)
-        self.store.put_new(_manifest_key(type(item), item.name), item.to_bytes())
+        if isinstance(item, Model) and item.version in self._used_versions(item.name):
+            raise _taken(item)
+
+    def add(self, item: _Item) -> _Item:
+        """A model keeps its version; `add_model` gives it the next one."""
+        self.require_addable(item)
+        try:
+            self.store.put_new(manifest_key(item), item.to_bytes())
+        except ConflictError:
+            raise _taken(item) from None
         return item
 
     def add_model(self, model: Model) -> Model:
         """Register the next version. A deleted version's number is never given out again."""
         self.require_free(Model, model.name)
         while True:
-            used = [_versions(self.store, f"{folder}/{model.name}") for folder in ("models", "retired")]
-            model = model.model_copy(update={"version": max([0, *used[0], *used[1]]) + 1})
+            model = model.model_copy(update={"version": max([0, *self._used_versions(model.name)]) + 1})
             try:
-                self.store.put_new(_manifest_key(Model, model.name, model.version), model.to_bytes())
-            except ConflictError:
+                return self.add(model)
+            except TakenError:
                 continue
-            return model
 
-    def delete(self, item: Item) -> None:
-        version = None
+    def unregister(self, item: Item) -> None:
+        """End the item, whatever needs it, and leave its files. `pitsight.removal` does the whole job."""
         if isinstance(item, Model):
-            if _is_starter(item.name):
+            if is_starter(item.name):
                 raise InputError(f"'{item.name}' ships with Pitsight and cannot be deleted.")
-            version = item.version
-            self.store.put(f"retired/{item.name}/{version}.json", b"{}")
-        self.store.delete(_manifest_key(type(item), item.name, version))
-        self.store.delete(item.data)
+            self.store.put(f"retired/{item.name}/{item.version}.json", b"{}")
+        self.store.delete(manifest_key(item))
 
-    def owner(self, data: str) -> Item | None:
-        """The item whose files are under that prefix."""
-        items = [*self.all(Recording), *self.all(Dataset), *self.all(Model)]
-        return next((item for item in items if item.data == data), None)
+    def owners(self) -> dict[str, Item]:
+        """Every item, under the prefix of its files."""
+        return {item.data: item for kind in KINDS.values() for item in self.all(kind)}
+
+    def _used_versions(self, name: str) -> list[int]:
+        return [*_versions(self.store, f"models/{name}"), *_versions(self.store, f"retired/{name}")]
 
     def _missing(self, kind: type[Item], reference: str) -> NotFoundError:
-        known = [item.reference for item in self.all(kind)]
+        known = [":".join(key.removesuffix(".json").split("/")[1:]) for key in self.manifest_keys(kind)]
         listing = f"there {'is' if len(known) == 1 else 'are'} {', '.join(known[:12]) or 'none yet'}"
         return NotFoundError(
-            f"No {kind.kind} is named '{reference}'; {listing}{' and more' * (len(known) > 12)}."
+            f"No {kind.kind} is named '{reference[:80]}'; {listing}{' and more' * (len(known) > 12)}."
         )
+
+
+def _taken(item: Item) -> TakenError:
+    return TakenError(f"There is or was another {item.kind} '{item.reference}'; choose another name.")
+
+
+def manifest_key(item: Item) -> str:
+    return _manifest_key(type(item), item.name, item.version if isinstance(item, Model) else None)
 
 
 def _manifest_key(kind: type[Item], name: str, version: int | None = None) -> str:
@@ -107,5 +167,5 @@ def _versions(store: Store, prefix: str) -> list[int]:
     return [int(Path(key).stem) for key in json_keys(store, prefix) if Path(key).stem.isdecimal()]
 
 
-def _is_starter(name: str) -> bool:
+def is_starter(name: str) -> bool:
     return bool(STARTERS.keys(f"models/{checked_name(name)}"))

@@ -18,7 +18,7 @@ SPLITS: tuple[Split, ...] = ("train", "val", "test")
 def checked_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}", name):
         raise InputError(
-            f"{name!r} cannot be a name: use up to 63 letters (a to z), digits, dots, dashes and "
+            f"{name[:80]!r} cannot be a name: use up to 63 letters (a to z), digits, dots, dashes and "
             "underscores, starting with a letter or digit."
         )
     return name
@@ -81,6 +81,8 @@ class Recording(Item):
     frames: int
     sites: list[str]
     """Equal names mean the same place, in any recording."""
+    knows_objects: bool = True
+    """False for frames from a vehicle, which come with nothing to make labels from."""
 
 
 class SplitSize(Record):
@@ -136,3 +138,17 @@ class Model(Item):
     @property
     def reference(self) -> str:
         return f"{self.name}:{self.version}"
+
+
+KINDS: dict[str, type[Item]] = {kind.kind: kind for kind in (Recording, Dataset, Model)}
+
+
+class Promotions(Versioned):
+    """Which version of a model vehicles get, and which they got before."""
+
+    name: str
+    versions: list[int] = []
+    """The promoted one last."""
+    revision: int = 0
+    requests: list[str] = []
+    """The latest request ids, so that a repeated rollback goes back only once."""

@@ -1,8 +1,6 @@
 """From a model's name to its predictor."""
 
-from pathlib import PurePosixPath
-
-from pitsight.catalog import Catalog
+from pitsight.catalog import DEFAULT_CLOUD_MODEL, Catalog
 from pitsight.items import Model
 from pitsight.lidar.answers import CloudAnswer
 from pitsight.lidar.predictor import CloudSource, LidarPredictor
@@ -10,21 +8,22 @@ from pitsight.runtime import Networks, onnx_network
 from pitsight.settings import choose, home
 from pitsight.store import FolderStore
 
-DEFAULT_CLOUD_MODEL = "mine-lidar"
-
 PREDICTORS = {"lidar": LidarPredictor}
 
 
 def load_networks(catalog: Catalog, model: Model) -> Networks:
-    store = catalog.model_store(model.name)
-    return {PurePosixPath(key).stem: onnx_network(store.get(key)) for key in store.keys(model.key("onnx"))}
+    return {name: onnx_network(graph) for name, graph in catalog.graphs(model).items()}
+
+
+def predictor_of(model: Model, networks: Networks) -> LidarPredictor:
+    return choose("task", model.task, PREDICTORS)(model, networks)
 
 
 def load_model(reference: str = DEFAULT_CLOUD_MODEL, catalog: Catalog | None = None) -> LidarPredictor:
     """The predictor of `NAME` or `NAME:3`, from the starters or the embedded workspace. Load it once."""
     catalog = catalog or Catalog(FolderStore(home()))
     model = catalog.model(reference)
-    return choose("task", model.task, PREDICTORS)(model, load_networks(catalog, model))
+    return predictor_of(model, load_networks(catalog, model))
 
 
 def detect(

@@ -4,9 +4,13 @@ import os
 from collections.abc import Callable, Mapping
 
 from pitsight.arrays import Array
+from pitsight.settings import choose
 
 # ONNX Runtime reports usage to its maker unless this is set before anything imports it.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+ACCELERATORS = {"cpu": ["CPU"], "cuda": ["CUDA", "CPU"], "tensorrt": ["Tensorrt", "CUDA", "CPU"]}
+"""The first that is there is used. TensorRT is not the default: it stalls on each new shape."""
 
 Network = Callable[..., Array]
 """Takes the graph's inputs in order, and gives its one output."""
@@ -21,8 +25,13 @@ def onnx_network(graph: bytes) -> Network:
     options.log_severity_level = 3
     # Each network has its own threads, which would otherwise spin while the next one needs the cores.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.intra_op_num_threads = int(os.environ.get("PITSIGHT_THREADS") or 0)
     available = onnxruntime.get_available_providers()
-    providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
+    wanted = choose("accelerator", os.environ.get("PITSIGHT_ACCELERATOR") or "cuda", ACCELERATORS)
+    providers = [name for part in wanted if (name := f"{part}ExecutionProvider") in available]
+    if "CUDAExecutionProvider" in providers:
+        # CUDA's libraries come as wheels, where the system's loader does not look.
+        onnxruntime.preload_dlls()
     session = onnxruntime.InferenceSession(graph, options, providers=providers)
     names = [entry.name for entry in session.get_inputs()]
 

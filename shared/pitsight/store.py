@@ -1,20 +1,28 @@
 """Bytes under keys: the little that items and jobs ask of a folder or an object store."""
 
+import hashlib
 import os
 import shutil
 import uuid
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
+from filelock import FileLock
+
 from pitsight.errors import ConflictError, InputError, NotFoundError
 
+MAX_KEY_BYTES, MAX_PART_BYTES = 900, 240
 
-class Store(Protocol):
-    """Keys are slash-separated. A reader sees a value whole or not at all."""
 
+class Readable(Protocol):
     def get(self, key: str) -> bytes:
         """Raises NotFoundError."""
+
+
+class Store(Readable, Protocol):
+    """Keys are slash-separated. A reader sees a value whole or not at all."""
 
     def put(self, key: str, data: bytes) -> None: ...
 
@@ -28,8 +36,28 @@ class Store(Protocol):
     def keys(self, prefix: str) -> list[str]:
         """Every key below `prefix/`, sorted."""
 
+    def folders(self, prefix: str) -> list[str]:
+        """The names that follow `prefix/` and have keys below them, sorted."""
+
     def delete(self, key: str) -> None:
         """Remove the key, or everything below `key/`. A missing key is no error."""
+
+    def lock(self, name: str) -> AbstractContextManager[object]:
+        """Keep out everyone else who asks for that name. Hold it for a few reads and writes only."""
+
+
+def checked_key(key: str) -> str:
+    """Refuse a key that could reach outside its prefix."""
+    parts = key.encode(errors="replace").split(b"/")
+    odd = "\\" in key or not key.isprintable() or sum(map(len, parts)) + len(parts) > MAX_KEY_BYTES
+    if odd or any(not 0 < len(part) <= MAX_PART_BYTES or part.startswith(b".") for part in parts):
+        raise InputError(f"{key[:200]!r} is not a valid key in the store.")
+    return key
+
+
+def digest(*parts: str) -> str:
+    """A name that is safe in any key, and the same for the same parts."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
 def json_keys(store: Store, prefix: str) -> list[str]:
@@ -44,9 +72,7 @@ class FolderStore:
         self.root = root
 
     def path(self, key: str) -> Path:
-        if "\\" in key or any(not part or part.startswith(".") for part in key.split("/")):
-            raise InputError(f"{key!r} is not a valid key in the store.")
-        return self.root / key
+        return self.root / checked_key(key)
 
     def get(self, key: str) -> bytes:
         try:
@@ -75,6 +101,13 @@ class FolderStore:
     def keys(self, prefix: str) -> list[str]:
         files = (path for path in self.path(prefix).rglob("[!.]*") if path.is_file())
         return sorted(path.relative_to(self.root).as_posix() for path in files)
+
+    def folders(self, prefix: str) -> list[str]:
+        children = self.path(prefix).glob("[!.]*")
+        return sorted(child.name for child in children if any(path.is_file() for path in child.rglob("*")))
+
+    def lock(self, name: str) -> AbstractContextManager[object]:
+        return FileLock(self.root / ".locks" / digest(name))
 
     def delete(self, key: str) -> None:
         path = self.path(key)

@@ -33,7 +33,7 @@ def test_a_version_number_is_never_reused(workspace):
     catalog = workspace.catalog
     models = [_add_model(catalog, f"data/{index}") for index in range(10)]
     assert catalog.model("m").reference == "m:10"
-    catalog.delete(models[-1])
+    workspace.delete(models[-1])
     assert catalog.model("m").reference == "m:9"
     assert _add_model(catalog, "data/new").reference == "m:11"
     with pytest.raises(NotFoundError):
@@ -44,7 +44,7 @@ def test_starters_cannot_be_replaced_or_deleted(workspace):
     with pytest.raises(ConflictError, match="starter"):
         workspace.catalog.require_free(Model, "mine-lidar")
     with pytest.raises(InputError, match="cannot be deleted"):
-        workspace.catalog.delete(workspace.catalog.model("mine-lidar"))
+        workspace.delete(workspace.catalog.model("mine-lidar"))
 
 
 @pytest.mark.parametrize(

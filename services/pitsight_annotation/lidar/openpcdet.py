@@ -9,12 +9,12 @@ from pitsight.arrays import Floats, Ints
 from pitsight.items import SPLITS, Dataset
 from pitsight.lidar.dataset import DIFFICULTIES, Sample, samples
 from pitsight.lidar.palette import class_rgb
-from pitsight.store import Store
+from pitsight.store import Readable
 
 FOLDERS = ("ImageSets", "points", "labels", "difficulty", "gt_database", "semantic")
 
 
-def write(store: Store, dataset: Dataset, folder: Path) -> int:
+def write(store: Readable, dataset: Dataset, folder: Path) -> int:
     for name in FOLDERS:
         (folder / name).mkdir()
     written: dict[str, list[str]] = {split: [] for split in SPLITS}

@@ -6,12 +6,12 @@ from typing import NoReturn
 import typer
 
 from pitsight.errors import PitsightError
-from pitsight_console.cli import detect, listings, steps
+from pitsight_console.cli import detect, listings, serving, steps
 
 EXTRAS = {
     "capture": ("scipy",),
     "training": ("jinja2", "onnx", "onnxscript", "plotly", "safetensors", "torch"),
-    "console": ("matplotlib",),
+    "console": ("grpc_health", "matplotlib", "minio", "pydantic_settings", "rattler", "redis", "urllib3"),
 }
 
 app = typer.Typer(
@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (steps.app, detect.app, listings.app):
+for group in (steps.app, detect.app, serving.app, listings.app):
     app.add_typer(group)
 
 

@@ -27,20 +27,21 @@ def detect(
     as_json: AsJson = False,
 ) -> None:
     """Find objects in point clouds. A bad file does not stop the others, but sets the exit status."""
-    from pitsight.lidar.predictor import check_score, detect_in, load_cloud
-    from pitsight.models import DEFAULT_CLOUD_MODEL, load_model
+    from pitsight.catalog import DEFAULT_CLOUD_MODEL
+    from pitsight.lidar.predictor import check_score, load_cloud
+    from pitsight_console.workspace import open_workspace
 
     check_score(min_score)
     if plot:
         from pitsight_console.plot import Panel, check_plot, save_plot
 
         check_plot(plot, len(files))
-    predictors = [load_model(reference) for reference in dict.fromkeys(model or [DEFAULT_CLOUD_MODEL])]
+    detector = open_workspace().detector(list(dict.fromkeys(model or [DEFAULT_CLOUD_MODEL])), min_score)
     panels, failed = [], False
     for file in files:
         try:
             cloud = load_cloud(file)
-            answer = detect_in(cloud, predictors, min_score, file)
+            answer = detector(cloud, file)
         except InputError as error:
             print(f"Error: {error}", file=sys.stderr)
             failed = True

@@ -1,5 +1,6 @@
 """Results go to stdout, and progress to stderr."""
 
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,12 +10,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from pitsight.items import Versioned
     from pitsight.jobs import Job
-    from pitsight_console.workspace import Workspace
+    from pitsight_console.workspace import Commands
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one line per result.")]
 
 LOG_PROGRESS_EVERY_S = 10.0
+RESUMABLE = "Interrupted. Run the same command again to resume."
+CARRIES_ON = (
+    "The server carries on. Run the same command to watch again, or `pitsight jobs cancel` to stop it."
+)
+
+
+def local_time(record: "Versioned") -> str:
+    return f"{record.created.astimezone():%Y-%m-%d %H:%M}"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -62,16 +72,16 @@ class _Progress:
 
 
 @contextmanager
-def watched_workspace() -> Iterator["Workspace"]:
-    from pitsight_console.workspace import Workspace
+def watched_workspace() -> Iterator["Commands"]:
+    from pitsight_console.workspace import open_workspace
 
     watcher = _Progress()
     try:
         if not watcher.bar.disable:
             watcher.bar.start()
-        yield Workspace(watcher=watcher)
+        yield open_workspace(watcher)
     except KeyboardInterrupt:
-        watcher.log("Interrupted. Run the same command again to resume.")
+        watcher.log(CARRIES_ON if os.environ.get("PITSIGHT_SERVER") else RESUMABLE)
         raise
     finally:
         if not watcher.bar.disable:

@@ -9,12 +9,18 @@ from typer import Argument, Option
 from pitsight_console.cli.output import AsJson, print_table, watched_workspace
 
 if TYPE_CHECKING:
-    from pitsight_training.tasks import Evaluation
+    from pitsight.evaluation import Evaluation
 
 app = typer.Typer()
 
 ConfigFile = Annotated[Path | None, Option("--config", help="A YAML file of settings; options win over it.")]
 Seed = Annotated[int | None, Option(help="One seed gives one result.  [default: 0]")]
+World = Annotated[str, Argument(help="The world: mine.")]
+Frames = Annotated[int | None, Option(help="How many frames.  [default: 1000]")]
+Preset = Annotated[str | None, Option(help="varied or paper.  [default: varied]")]
+Recipe = Annotated[str | None, Option(help="relief or pointpillars.  [default: relief]")]
+Minutes = Annotated[float | None, Option(help="Optimise for this long.")]
+Steps = Annotated[int | None, Option(help="Optimise for this many steps.  [default: the recipe's]")]
 
 COLUMNS = {
     "label": "class",
@@ -41,11 +47,11 @@ def demo() -> None:
 
 @app.command()
 def simulate(
-    world: Annotated[str, Argument(help="The world: mine.")],
+    world: World,
     name: Annotated[str, Option(help="The new recording's name.")],
-    frames: Annotated[int | None, Option(help="How many frames.  [default: 1000]")] = None,
+    frames: Frames = None,
     seed: Seed = None,
-    preset: Annotated[str | None, Option(help="varied or paper.  [default: varied]")] = None,
+    preset: Preset = None,
     config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
@@ -87,9 +93,9 @@ def export(
     layout: Annotated[str, Option("--format", help="The layout: openpcdet.")] = "openpcdet",
 ) -> None:
     """Write a dataset in another tool's layout."""
-    from pitsight_console.workspace import Workspace
+    from pitsight_console.workspace import open_workspace
 
-    result = Workspace().export(dataset, out, format=layout)
+    result = open_workspace().export(dataset, out, format=layout)
     print(f"Wrote {result.frames} frames to {result.folder}.")
     if result.left_out:
         print(f"Left out {result.left_out} frames with no object to label, which the layout cannot hold.")
@@ -99,11 +105,9 @@ def export(
 def train(
     datasets: list[str],
     name: Annotated[str, Option(help="The model's name; it gets the next version.")],
-    recipe: Annotated[str | None, Option(help="relief or pointpillars.  [default: relief]")] = None,
-    minutes: Annotated[float | None, Option(help="Optimise for this long.")] = None,
-    steps: Annotated[
-        int | None, Option(help="Optimise for this many steps.  [default: the recipe's]")
-    ] = None,
+    recipe: Recipe = None,
+    minutes: Minutes = None,
+    steps: Steps = None,
     seed: Seed = None,
     config: ConfigFile = None,
     as_json: AsJson = False,
@@ -130,13 +134,44 @@ def evaluate(
     """Score a model on a dataset, and write an HTML report."""
     with watched_workspace() as workspace:
         evaluation = workspace.evaluate(model, dataset, split=split, iou=iou)
+    _print_evaluation(evaluation, as_json)
+
+
+@app.command()
+def pipeline(
+    world: World,
+    name: Annotated[str, Option(help="For the recording, the dataset and the model.")],
+    frames: Frames = None,
+    seed: Seed = None,
+    preset: Preset = None,
+    recipe: Recipe = None,
+    minutes: Minutes = None,
+    steps: Steps = None,
+    config: Annotated[
+        Path | None, Option(help="YAML with the sections simulate, annotate and train.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Simulate, annotate, train and evaluate in one request. Run it again to resume."""
+    with watched_workspace() as workspace:
+        evaluation = workspace.pipeline(
+            world,
+            name,
+            frames=frames,
+            seed=seed,
+            preset=preset,
+            recipe=recipe,
+            minutes=minutes,
+            steps=steps,
+            config=config,
+        )
+    _print_evaluation(evaluation, as_json)
+
+
+def _print_evaluation(evaluation: "Evaluation", as_json: bool = False) -> None:
     if as_json:
         print(evaluation.model_dump_json())
-    else:
-        _print_evaluation(evaluation)
-
-
-def _print_evaluation(evaluation: "Evaluation") -> None:
+        return
     print(
         f"{evaluation.model} on {evaluation.dataset} ({evaluation.split}, {evaluation.frames} frames), "
         f"IoU {evaluation.iou}, threshold {evaluation.threshold}"

@@ -8,10 +8,10 @@ import jinja2
 import numpy as np
 from plotly.offline import get_plotlyjs
 
+from pitsight.evaluation import Evaluation
 from pitsight.items import Model
 from pitsight.lidar.dataset import DENSE_POINTS, LEVEL_RISE_M, MIN_SCORED_POINTS, Sample
 from pitsight_training.lidar import figures, metrics
-from pitsight_training.tasks import Evaluation
 
 WORST_FRAMES, TYPICAL_FRAMES = 3, 2
 

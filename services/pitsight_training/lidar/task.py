@@ -4,9 +4,11 @@ import importlib
 import json
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from statistics import fmean
 from typing import Any
 
 from pitsight.errors import InputError
+from pitsight.evaluation import REPORT_FILE, Evaluation
 from pitsight.items import Lineage, Model, Split
 from pitsight.jobs import JobContext
 from pitsight.lidar.answers import LOWEST_SCORE
@@ -16,7 +18,7 @@ from pitsight.lidar.predictor import LidarPredictor
 from pitsight.models import load_model, load_networks
 from pitsight.settings import Settings, choose, layered, parse
 from pitsight_training.lidar import metrics
-from pitsight_training.tasks import EvaluatePlan, Evaluation, TrainPlan
+from pitsight_training.tasks import EvaluatePlan, TrainPlan
 
 RECIPES = {"relief": "pitsight_training.lidar.relief", "pointpillars": "pitsight_training.lidar.pointpillars"}
 """Each module has DEFAULTS, Settings and a Learner. They import torch, which evaluation does not need."""
@@ -119,15 +121,19 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
 
     model, dataset = plan.model, plan.dataset
     frames = list(samples(job.store, dataset, plan.split))
-    seen = set() if plan.split in ("train", "val") else set(model.lineage.groups)
+    seen = plan.seen_groups()
     unseen = [sample for sample in frames if sample.frame.group not in seen]
     if not unseen:
+        rival = f" or {plan.rival.reference}" if plan.rival else ""
         raise InputError(
-            f"{model.reference} was trained or tuned on every site in these frames of '{dataset.name}'; "
-            "simulate with another seed, or ask for the train split if that is what you want."
+            f"{model.reference}{rival} was trained or tuned on every site in these frames of "
+            f"'{dataset.name}'; simulate with another seed, or ask for the train split."
         )
     outcomes = _outcomes(load_model(model.reference, job.catalog), unseen, plan.iou, job)
     rows = metrics.table(outcomes, dataset.classes, model.threshold)
+    precisions = [ap for row in rows for ap in (row.bev_ap, row.ap_3d) if ap is not None]
+    if not precisions:
+        raise InputError(f"The unseen frames of '{dataset.name}' have no objects to score; simulate more.")
     evaluation = Evaluation(
         model=model.reference,
         dataset=dataset.name,
@@ -136,8 +142,9 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
         seen_frames=len(frames) - len(unseen),
         iou=plan.iou,
         threshold=model.threshold,
+        score=round(fmean(precisions), 2),
         rows=[row.model_dump() for row in rows],
-        report=f"{job.job.data}/report.html",
+        report=f"{job.job.data}/{REPORT_FILE}",
     )
     history = json.loads(job.catalog.model_store(model.name).get(model.key("history.json")))
     job.store.put(evaluation.report, render(evaluation, model, history, unseen, outcomes).encode())

@@ -1,6 +1,6 @@
 """Long steps, with progress, a log, cancel and resume."""
 
-from pitsight.jobs.context import JobContext, Step
+from pitsight.jobs.context import JobContext, Plan, Step
 from pitsight.jobs.record import Job, JobRecords
 
-__all__ = ["Job", "JobContext", "JobRecords", "Step"]
+__all__ = ["Job", "JobContext", "JobRecords", "Plan", "Step"]

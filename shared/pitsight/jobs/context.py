@@ -1,24 +1,55 @@
-"""What a step sees of its job, whichever runner runs it."""
+"""A step, and what it sees of its job, whichever runner runs it."""
 
+import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from abc import abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, Generic, Protocol, TypeVar
 
 from pitsight.catalog import Catalog
-from pitsight.errors import JobCancelledError
 from pitsight.items import Record
-from pitsight.jobs.record import Job, JobRecords
+from pitsight.jobs.record import Job
+from pitsight.jobs.requests import Request
 from pitsight.store import Store
 
-SAVE_PROGRESS_EVERY_S = 1.0
+MAX_SHARD_THREADS = 8
+WAIT_FOR_HELPERS_S = 0.2
 
-Plan = TypeVar("Plan", bound=Record)
-Result = TypeVar("Result", bound=Record)
 
-ShardMap = Callable[[Callable[[int], Any], Iterable[int]], Iterator[Any]]
-"""Like the built-in `map`, but free to work in parallel."""
+class Plan(Record):
+    """A checked request, with every default filled in and the manifests of its inputs."""
+
+    @property
+    @abstractmethod
+    def task(self) -> str: ...
+
+
+_Request = TypeVar("_Request", bound=Request)
+_Plan = TypeVar("_Plan", bound=Plan)
+_Part = TypeVar("_Part", bound=Record)
+
+
+@dataclass(frozen=True)
+class Step(Generic[_Request, _Plan]):
+    """One kind of job. Its plan is made first, so that bad input is refused before a job exists."""
+
+    request_type: type[_Request]
+    plan_type: type[_Plan]
+    plan: Callable[[Catalog, _Request], _Plan]
+    run: Callable[[_Plan, "JobContext"], Record]
+    check: Callable[[Catalog, _Request, str], object] | None = None
+    """Given the task, refuses what is wrong with a request whose input is yet to be made."""
+    shard: Callable[[_Plan, int, Store, str], Record] | None = None
+    """Takes an index, the store and the data prefix. Its outcome must follow from its arguments alone, so
+    that any number of workers, and a resumed job, give the same item."""
+    rereads: bool = False
+    """It reads its input many times, so a copy on the worker's disk pays."""
+
+
+AnyStep = Step[Any, Any]
 
 
 class Watcher(Protocol):
@@ -27,57 +58,61 @@ class Watcher(Protocol):
     def log(self, line: str) -> None: ...
 
 
+class Runner(Watcher, Protocol):
+    """What a running job asks of whatever runs it."""
+
+    def offer_shards(self, count: int) -> None: ...
+
+    def claim_shard(self, index: int) -> AbstractContextManager[bool]:
+        """False while another worker is at it."""
+
+
 class JobContext:
-    def __init__(self, job: Job, catalog: Catalog, shard_map: ShardMap, watcher: Watcher | None) -> None:
-        self.job = job
-        self.catalog = catalog
-        self.store = catalog.store
-        self._records = JobRecords(catalog.store)
-        self._shard_map = shard_map
-        self._watcher = watcher
-        self._saved_at = 0.0
+    def __init__(self, step: AnyStep, job: Job, store: Store, runner: Runner) -> None:
+        self.job, self.store, self.catalog = job, store, Catalog(store)
+        self._step, self._runner = step, runner
+        self._plan = step.plan_type.model_validate(job.plan)
+
+    def run(self) -> Record:
+        # A job that died just after adding its item must not make a second one.
+        made = self.catalog.owners().get(self.job.data) if self.job.starts > 1 else None
+        return made or self._step.run(self._plan, self)
 
     def report(self, progress: float, note: str) -> None:
-        """Publish progress. This is also where a cancelled job stops, so call it often."""
+        """Publish progress. An embedded job can be cancelled only here, so call it often."""
         self.job = self.job.model_copy(update={"progress": progress, "note": note})
-        if self._watcher:
-            self._watcher.progress(self.job)
-        if time.monotonic() - self._saved_at >= SAVE_PROGRESS_EVERY_S:
-            self._saved_at = time.monotonic()
-            self._records.save(self.job)
-            if self._records.cancel_requested(self.job):
-                raise JobCancelledError(f"Job {self.job.id} was cancelled.")
+        self._runner.progress(self.job)
 
     def log(self, line: str) -> None:
-        self._records.append_log(self.job, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} {line}")
-        if self._watcher:
-            self._watcher.log(line)
+        self._runner.log(line)
 
-    def shards(
-        self, work: Callable[[Plan, int, Store, str], Result], plan: Plan, count: int, kind: type[Result]
-    ) -> list[Result]:
-        """Call `work(plan, index, store, data prefix)` for each shard that has not finished before.
+    def shards(self, count: int, kind: type[_Part]) -> list[_Part]:
+        """The outcomes of the step's shards. Other workers may help, but none is needed."""
+        self._runner.offer_shards(count)
+        while not self.work_on_shards(count):
+            time.sleep(WAIT_FOR_HELPERS_S)
+        return [kind.model_validate_json(self.store.get(self._shard_key(index))) for index in range(count)]
 
-        A shard's outcome must follow from those arguments alone, so that any number of workers, and a
-        resumed job, give the same item.
-        """
+    def work_on_shards(self, count: int) -> bool:
+        """Do each shard that is neither finished nor claimed, and say whether all are finished."""
+        finished = set(self.store.keys(f"{self.job.scratch}/shards"))
+        pending = [index for index in range(count) if self._shard_key(index) not in finished]
+        pool, left_to_others = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_SHARD_THREADS)), False
+        try:
+            for done, was_mine in enumerate(pool.map(self._try_shard, pending), count - len(pending) + 1):
+                left_to_others |= not was_mine
+                if was_mine:
+                    self.report(done / count, f"part {done} of {count}")
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return not left_to_others
 
-        def run(index: int) -> Result:
-            key = f"{self.job.scratch}/shards/{index}.json"
-            if not self.store.exists(key):
-                self.store.put(key, work(plan, index, self.store, self.job.data).to_bytes())
-            return kind.model_validate_json(self.store.get(key))
+    def _try_shard(self, index: int) -> bool:
+        with self._runner.claim_shard(index) as mine:
+            if mine and self._step.shard and not self.store.exists(self._shard_key(index)):
+                part = self._step.shard(self._plan, index, self.store, self.job.data)
+                self.store.put(self._shard_key(index), part.to_bytes())
+            return mine
 
-        results = []
-        for result in self._shard_map(run, range(count)):
-            results.append(result)
-            self.report(len(results) / count, f"part {len(results)} of {count}")
-        return results
-
-
-@dataclass(frozen=True)
-class Step(Generic[Plan, Result]):
-    """One kind of job. Its plan is made first, so that bad input is refused before a job exists."""
-
-    name: str
-    run: Callable[[Plan, JobContext], Result]
+    def _shard_key(self, index: int) -> str:
+        return f"{self.job.scratch}/shards/{index}.json"

@@ -1,21 +1,19 @@
 """The embedded job runner: jobs run in the calling process, and their shards in its threads."""
 
-import os
-import uuid
+import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import cast
 
 from filelock import FileLock, Timeout
 
 from pitsight.catalog import Catalog
 from pitsight.errors import ConflictError, JobCancelledError
-from pitsight.jobs.context import JobContext, Plan, Result, Step, Watcher
+from pitsight.jobs.context import AnyStep, JobContext, Watcher
 from pitsight.jobs.record import Job, JobRecords
+from pitsight.jobs.requests import Request
 
-MAX_SHARD_THREADS = 8
+SAVE_PROGRESS_EVERY_S = 1.0
 LOCK_WAIT_S = 0.2
 """Long enough to outlast another process that only looks at the lock."""
 
@@ -29,25 +27,22 @@ class LocalRunner:
         self._locks = locks
         self._watcher = watcher
 
-    def run(self, step: Step[Plan, Result], plan: Plan) -> Result:
+    def run(self, step: AnyStep, request: Request) -> Job:
         """Do the work, or carry on with an unfinished job that has the same plan."""
-        wanted = plan.model_dump(mode="json")
-        unfinished = (job for job in self._records.all() if job.state not in ("succeeded", "cancelled"))
-        job = next((job for job in unfinished if (job.step, job.plan) == (step.name, wanted)), None)
-        job = job or Job(id=f"{step.name}-{uuid.uuid4().hex[:10]}", step=step.name, plan=wanted)
+        plan = step.plan(self._catalog, request)
+        job = Job.new(request, plan.task, plan.model_dump(mode="json"))
+        return self.resume(step, self._records.resumable(job) or job)
+
+    def resume(self, step: AnyStep, job: Job) -> Job:
         with self._held(job):
-            pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_SHARD_THREADS))
+            job = self._records.save(job, state="running", starts=job.starts + 1)
             context = JobContext(
-                self._records.save(job, state="running"), self._catalog, pool.map, self._watcher
+                step, job, self._catalog.store, _InProcess(job, self._records, self._watcher)
             )
             try:
-                try:
-                    # A job that died just after registering its item must not make a second one.
-                    result = cast(Result | None, self._catalog.owner(job.data)) or step.run(plan, context)
-                finally:
-                    pool.shutdown(cancel_futures=True)
+                result = context.run()
             except JobCancelledError:
-                self._abandon(context.job)
+                self._records.tidy(self._records.abandon(context.job))
                 raise
             except KeyboardInterrupt:
                 self._records.save(context.job, state="interrupted")
@@ -55,9 +50,9 @@ class LocalRunner:
             except Exception as error:
                 self._records.save(context.job, state="failed", note=str(error) or type(error).__name__)
                 raise
-            self._records.save(context.job, state="succeeded", progress=1.0, note="")
-            self._catalog.store.delete(job.scratch)
-            return result
+            job = self._records.succeed(context.job, result.model_dump(mode="json"))
+            self._records.tidy(job)
+            return job
 
     def all(self) -> list[Job]:
         return [self._with_true_state(job) for job in self._records.all()]
@@ -77,23 +72,12 @@ class LocalRunner:
             self._records.request_cancel(job)
         else:
             with self._held(job):
-                self._abandon(job)
+                self._records.tidy(self._records.abandon(job))
 
     def delete(self, job_id: str) -> None:
-        """Forget a job. An item that it made stays; a report or partial results go."""
         job = self._records.get(job_id)
         with self._held(job):
-            self._drop_unowned_data(job)
             self._records.delete(job)
-
-    def _abandon(self, job: Job) -> None:
-        self._records.save(job, state="cancelled")
-        self._catalog.store.delete(job.scratch)
-        self._drop_unowned_data(job)
-
-    def _drop_unowned_data(self, job: Job) -> None:
-        if self._catalog.owner(job.data) is None:
-            self._catalog.store.delete(job.data)
 
     def _with_true_state(self, job: Job) -> Job:
         if job.state != "running":
@@ -116,3 +100,29 @@ class LocalRunner:
             ) from None
         with held:
             yield
+
+
+class _InProcess:
+    def __init__(self, job: Job, records: JobRecords, watcher: Watcher | None) -> None:
+        self._job, self._records, self._watcher = job, records, watcher
+        self._saved_at = 0.0
+
+    def progress(self, job: Job) -> None:
+        if self._watcher:
+            self._watcher.progress(job)
+        if time.monotonic() - self._saved_at >= SAVE_PROGRESS_EVERY_S:
+            self._saved_at = time.monotonic()
+            self._records.save(job)
+            if self._records.cancel_requested(job):
+                raise JobCancelledError(f"Job {job.id} was cancelled.")
+
+    def log(self, line: str) -> None:
+        self._records.append_log(self._job, line)
+        if self._watcher:
+            self._watcher.log(line)
+
+    def offer_shards(self, count: int) -> None:
+        """There is no one to offer them to."""
+
+    def claim_shard(self, index: int) -> AbstractContextManager[bool]:
+        return nullcontext(True)

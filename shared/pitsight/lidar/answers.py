@@ -1,7 +1,9 @@
 """What a LiDAR predictor finds: as arrays inside, and as typed answers for users."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
@@ -75,7 +77,24 @@ class CloudAnswer(Record):
     """Usable points."""
     dropped: int
     """Rows that were not finite, or (0, 0, 0)."""
+    ignored: int = 0
+    """Usable points inside the volumes to ignore. Nothing is seen there."""
     source_units_m: tuple[float, float]
     """The horizontal and vertical unit that the file declared. Boxes are in metres regardless."""
     detections: list[Detection]
     searched: list[Search]
+
+    @property
+    def models(self) -> list[str]:
+        """The versions that answered, as NAME:3."""
+        return [search.model for search in self.searched]
+
+    @classmethod
+    def of(cls, searched: list[Search], found: list[Detection], source: str | None, **rest: Any) -> Self:
+        return cls(
+            source=source and os.fsencode(source).decode(errors="replace"),
+            classes=list(dict.fromkeys(label for search in searched for label in search.classes)),
+            detections=sorted(found, key=lambda item: -item.score),
+            searched=searched,
+            **rest,
+        )

@@ -1,6 +1,6 @@
 """A cloud's usable points, and finding those near a place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,9 @@ from pitsight.errors import InputError
 
 MAX_POINTS = 100_000_000
 MAX_SPAN_M = 2e7
+LATTICE_M = 0.02
+ROUND_UP_FROM = 0.5183
+"""Not a half, on which coordinates in whole millimetres would tie."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Cloud:
     dropped: int = 0
     source_units_m: tuple[float, float] = (1.0, 1.0)
     """The horizontal and vertical unit of the file. The points are in metres regardless."""
+    in_scan_order: bool = True
+    """False once the points have been sorted by place."""
 
     @classmethod
     def of(cls, rows: ArrayLike) -> "Cloud":
@@ -35,6 +40,28 @@ class Cloud:
                 "The cloud spans more than 20,000 km; check its format, and that it is in metres."
             )
         return cls(points, low, high, len(table) - len(points))
+
+    def snapped(self) -> "Cloud":
+        """On the compact encoding's lattice, which starts at the cloud's corner and so moves with it."""
+        if not len(self.points):
+            return self
+        return replace(
+            self, points=_snapped(self.points, self.low), high=_snapped(self.high[None], self.low)[0]
+        )
+
+
+@compiled
+def lattice_index(offset_m: float, step_m: float) -> int:
+    return int(offset_m * (1 / step_m) + (1 - ROUND_UP_FROM))
+
+
+@compiled
+def _snapped(points: Floats, low: Floats) -> Floats:
+    snapped = np.empty_like(points)
+    for i in range(len(points)):
+        for axis in range(3):
+            snapped[i, axis] = low[axis] + lattice_index(points[i, axis] - low[axis], LATTICE_M) * LATTICE_M
+    return snapped
 
 
 def as_xyz(rows: ArrayLike) -> Floats:

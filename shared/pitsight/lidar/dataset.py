@@ -7,13 +7,13 @@ labels/<frame>.npz    each point's class, and the object database's crops
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 
 from pitsight.arrays import Floats, Ints, from_npy, from_npz, to_npz
 from pitsight.items import Dataset, Record, Split
-from pitsight.store import Store
+from pitsight.store import Readable, Store
 
 Difficulty = Literal["easy", "moderate", "hard"]
 DIFFICULTIES: tuple[Difficulty, ...] = ("easy", "moderate", "hard")
@@ -57,12 +57,15 @@ class LabelledSite(Record):
     frames: list[Frame]
 
 
+_Store = TypeVar("_Store", bound=Readable, covariant=True)
+
+
 @dataclass(frozen=True)
-class DatasetFiles:
-    store: Store
+class DatasetFiles(Generic[_Store]):
+    store: _Store
     data: str
 
-    def put_site(self, index: int, site: LabelledSite) -> None:
+    def put_site(self: "DatasetFiles[Store]", index: int, site: LabelledSite) -> None:
         self.store.put(f"{self.data}/sites/{index}.json", site.to_bytes())
 
     def site(self, index: int) -> LabelledSite:
@@ -74,7 +77,9 @@ class DatasetFiles:
     def points(self, frame: Frame) -> Floats:
         return from_npy(self.store.get(self.points_key(frame.id)))
 
-    def put_labels(self, frame: Frame, point_classes: Ints, crops: list[Floats]) -> None:
+    def put_labels(
+        self: "DatasetFiles[Store]", frame: Frame, point_classes: Ints, crops: list[Floats]
+    ) -> None:
         arrays = {
             "point_classes": point_classes,
             "crops": np.concatenate([np.empty((0, 3), np.float32), *crops]),
@@ -96,13 +101,13 @@ class Sample:
     """A frame, and where its points are."""
 
     frame: Frame
-    files: DatasetFiles
+    files: DatasetFiles[Readable]
 
     def points(self) -> Floats:
         return self.files.points(self.frame)
 
 
-def samples(store: Store, dataset: Dataset, split: Split | None = None) -> Iterator[Sample]:
+def samples(store: Readable, dataset: Dataset, split: Split | None = None) -> Iterator[Sample]:
     """The frames of one split, or of all, a site at a time."""
     files = DatasetFiles(store, dataset.data)
     for index in range(len(dataset.sites)):

@@ -1,5 +1,6 @@
 """Pre- and post-processing of PointPillars, with OpenPCDet's pillars, anchors and box coding."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -42,6 +43,16 @@ class PointPillarsDetector:
         self.z_range_m: tuple[float, float] | None = self._spec.z_range_m
         self.window_m = 2 * self._spec.half_window_m
         self.margin_m = min(1.5 * max(anchor[1] for anchor in self._spec.anchors), self.window_m / 4)
+
+    def prepared(self, cloud: Cloud) -> Cloud:
+        """A pillar keeps its first points, which in a sorted cloud would all lie in one corner."""
+        if cloud.in_scan_order:
+            return cloud
+        order = np.random.default_rng(0).permutation(len(cloud.points))
+        return replace(cloud, points=cloud.points.take(order, axis=0))
+
+    def warm_up(self, cloud: Cloud) -> None:
+        """Any search runs all of this detector."""
 
     def window_centre(self, cloud: Cloud) -> Floats:
         return np.zeros(2)

@@ -4,6 +4,8 @@ sites/<index>.json      the site's runs
 runs/<run>.npz          times, poses and outlines
 points/<frame>.npy      float32 (N, 3) in the sensor's frame
 instances/<frame>.npy   uint8 (N,): 0, or 1 + the index of the object that the ray hit
+
+A vehicle's recording has no instances, and float64 points if they lie over 10 km from the origin.
 """
 
 from dataclasses import dataclass
@@ -13,6 +15,8 @@ import numpy as np
 from pitsight.arrays import Floats, Ints, from_npy, from_npz, to_npy, to_npz
 from pitsight.items import Record
 from pitsight.store import Store
+
+MAX_UPLOADED_FRAMES = 100_000
 
 
 class RecordedObject(Record):
@@ -74,8 +78,11 @@ class RecordingFiles:
         outlines = np.split(arrays["outline_points"], arrays["outline_ends"])[:-1]
         return Poses(arrays["times_s"], arrays["world_from_sensor"], arrays["world_from_part"], outlines)
 
-    def put_frame(self, frame: str, points: Floats, instances: Ints) -> None:
+    def put_points(self, frame: str, points: Floats) -> None:
         self.store.put(self.points_key(frame), to_npy(points))
+
+    def put_frame(self, frame: str, points: Floats, instances: Ints) -> None:
+        self.put_points(frame, points)
         self.store.put(f"{self.data}/instances/{frame}.npy", to_npy(instances))
 
     def points_key(self, frame: str) -> str:

@@ -61,6 +61,14 @@ class ReliefDetector:
         self._propose, self._refine = networks["propose"], networks["refine"]
         self.window_m, self.margin_m = 640 * self._unit, 48 * self._unit
 
+    def prepared(self, cloud: Cloud) -> Cloud:
+        """Millimetres can tip a doubtful box, so every cloud is rounded as a radio link would round it."""
+        return cloud.snapped()
+
+    def warm_up(self, cloud: Cloud) -> None:
+        looks = self._look(Buckets(cloud, BUCKET_UNITS * self._unit), np.zeros((2, 4)))
+        _combined(looks, looks)
+
     def window_centre(self, cloud: Cloud) -> Floats:
         """Tied to the cloud's corner and not to its origin, so that the grid moves with the points."""
         return cloud.low[:2] + self.window_m / 2 - OVERVIEW_CELL * self._unit / np.pi

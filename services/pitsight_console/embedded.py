@@ -1,0 +1,118 @@
+"""The commands, run in this process on a folder.
+
+A service is imported only when it is used, so each method needs only its own extra.
+"""
+
+import os
+import pkgutil
+import uuid
+from collections.abc import Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from pitsight.catalog import Catalog
+from pitsight.errors import ConflictError
+from pitsight.evaluation import REPORT_FILE
+from pitsight.items import Item, Model
+from pitsight.jobs import Job
+from pitsight.jobs.context import AnyStep, Watcher
+from pitsight.jobs.local import LocalRunner
+from pitsight.jobs.requests import Request
+from pitsight.promotion import plan_promotion, plan_rollback
+from pitsight.removal import KEEP, collect_leftovers, delete_item
+from pitsight.settings import home
+from pitsight.store import FolderStore, Readable
+from pitsight_console.workspace import Commands, Detector, Promotion
+
+if TYPE_CHECKING:
+    from pitsight.lidar.predictor import LidarPredictor
+
+STEPS = {
+    "simulate": "pitsight_capture.simulate:SIMULATE",
+    "annotate": "pitsight_annotation.annotate:ANNOTATE",
+    "train": "pitsight_training.steps:TRAIN",
+    "evaluate": "pitsight_training.steps:EVALUATE",
+}
+
+_Item = TypeVar("_Item", bound=Item)
+
+
+class Workspace(Commands):
+    jobs: LocalRunner
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None, watcher: Watcher | None = None) -> None:
+        self.store = FolderStore(Path(folder or home()).expanduser().absolute())
+        self.catalog = Catalog(self.store)
+        self.jobs = LocalRunner(self.catalog, self.store.root / ".locks", watcher)
+
+    def all(self, kind: type[_Item]) -> list[_Item]:
+        return self.catalog.all(kind)
+
+    def get(self, kind: type[_Item], reference: str) -> _Item:
+        return cast(_Item, self.catalog.find(kind, reference))
+
+    def delete(self, item: Item) -> None:
+        delete_item(self.catalog, type(item), item.reference, self.jobs.all)
+
+    def files(self, item: Item) -> Readable:
+        return self.catalog.files_store(item)
+
+    def promoted(self) -> set[str]:
+        return self.catalog.promoted()
+
+    def promote(self, model: str, *, dataset: str | None = None, force: bool = False) -> Promotion:
+        switch = plan_promotion(
+            self.catalog,
+            model,
+            dataset,
+            force,
+            lambda asked: [self._evaluation(self._run([one])) for one in asked],
+        )
+        switch.commit(self.catalog, uuid.uuid4().hex)
+        return Promotion(self.catalog.model(model), switch.comparisons)
+
+    def rollback(self, name: str, *, force: bool = False) -> Model | None:
+        switch = plan_rollback(self.catalog, name, force)
+        switch.commit(self.catalog, uuid.uuid4().hex)
+        return switch.model
+
+    def load_model(self, reference: str) -> "LidarPredictor":
+        from pitsight.models import load_model
+
+        return load_model(reference, self.catalog)
+
+    def detector(self, models: Sequence[str], min_score: float | None) -> Detector:
+        from pitsight.lidar.predictor import detect_in
+
+        predictors = [self.load_model(reference) for reference in models]
+        return lambda cloud, source: detect_in(cloud, predictors, min_score, source)
+
+    def retry(self, job_id: str) -> Job:
+        job = self.jobs.get(job_id)
+        if job.state in ("succeeded", "cancelled"):
+            raise ConflictError(
+                f"Job {job_id} is {job.state}; only a failed or interrupted job can be retried."
+            )
+        return self.jobs.resume(_step(job.step), job)
+
+    def collect_leftovers(self, keep: timedelta = KEEP) -> list[str]:
+        return collect_leftovers(self.catalog, keep)
+
+    def _run(self, requests: list[Request]) -> Job:
+        if later := requests[1:]:
+            task = _step(requests[0].step).plan(self.catalog, requests[0]).task
+            for request in later:
+                if check := _step(request.step).check:
+                    check(self.catalog, request, task)
+        job = self.jobs.run(_step(requests[0].step), requests[0])
+        for request in later:
+            job = self.jobs.run(_step(request.step), request.given(job.result or {}))
+        return job
+
+    def _report_path(self, job: Job) -> Path:
+        return self.store.path(f"{job.data}/{REPORT_FILE}")
+
+
+def _step(name: str) -> AnyStep:
+    return cast(AnyStep, pkgutil.resolve_name(STEPS[name]))

@@ -1,0 +1,168 @@
+"""`Commands` over the gRPC API."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeVar, cast
+
+from pitsight.errors import InputError
+from pitsight.items import Item, Model
+from pitsight.jobs import Job
+from pitsight.jobs.context import Watcher
+from pitsight.jobs.requests import Request
+from pitsight.promotion import Comparison
+from pitsight.removal import KEEP
+from pitsight.rpc.connection import Connection, File
+from pitsight.rpc.messages import item_of, kind_message
+from pitsight.settings import home
+from pitsight.store import FolderStore, Readable
+from pitsight.v1 import catalog_pb2, inference_pb2, resources_pb2
+from pitsight.v1.catalog_pb2_grpc import CatalogServiceStub
+from pitsight.v1.inference_pb2_grpc import InferenceServiceStub
+from pitsight.vehicle.download import Download
+from pitsight_console.embedded import Workspace
+from pitsight_console.remote.jobs import RemoteJobs
+from pitsight_console.remote.paging import pages
+from pitsight_console.remote.push import push_item
+from pitsight_console.remote.tokens import RemoteTokens
+from pitsight_console.workspace import Commands, Detector, Promotion
+
+if TYPE_CHECKING:
+    from pitsight.lidar.answers import CloudAnswer
+    from pitsight.lidar.cloud import Cloud
+    from pitsight.lidar.predictor import LidarPredictor
+
+LONG_CALL_S = 24 * 3600.0
+"""For calls that wait on jobs or on many files. Keepalive notices a dead link far sooner."""
+
+_Item = TypeVar("_Item", bound=Item)
+
+
+class Server(Commands):
+    """The arguments default to PITSIGHT_SERVER, PITSIGHT_TOKEN, PITSIGHT_CA and so on."""
+
+    jobs: RemoteJobs
+
+    def __init__(
+        self,
+        address: str | None = None,
+        token: str | None = None,
+        *,
+        ca: File | None = None,
+        client_cert: File | None = None,
+        client_key: File | None = None,
+        watcher: Watcher | None = None,
+    ) -> None:
+        self._connection = Connection(address, token, ca, client_cert, client_key)
+        self._catalog = CatalogServiceStub(self._connection.channel)
+        self._inference = InferenceServiceStub(self._connection.channel)
+        self.jobs, self.tokens = RemoteJobs(self._connection, watcher), RemoteTokens(self._connection)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def push(self, workspace: Workspace, item: Item) -> bool:
+        """Copy an item of an embedded workspace here. False if it was here already."""
+        return push_item(self._connection, workspace.store, item)
+
+    def all(self, kind: type[_Item]) -> list[_Item]:
+        return sorted(map(item_of, self._listed(kind)), key=lambda item: (item.name, item.created))
+
+    def get(self, kind: type[_Item], reference: str) -> _Item:
+        request = catalog_pb2.GetItemRequest(kind=kind_message(kind), reference=reference)
+        return cast(_Item, item_of(self._connection.call(self._catalog.GetItem, request).item))
+
+    def delete(self, item: Item) -> None:
+        request = catalog_pb2.DeleteItemRequest(kind=kind_message(type(item)), reference=item.reference)
+        self._connection.call(self._catalog.DeleteItem, request, LONG_CALL_S)
+
+    def files(self, item: Item) -> Readable:
+        return _Files(self._connection, self._catalog, item)
+
+    def promoted(self) -> set[str]:
+        return {item.reference for item in self._listed(Model) if item.promoted}
+
+    def promote(self, model: str, *, dataset: str | None = None, force: bool = False) -> Promotion:
+        request = inference_pb2.PromoteRequest(
+            request_id=uuid.uuid4().hex, model=model, dataset=dataset or "", force=force
+        )
+        response = self._connection.call(self._inference.Promote, request, LONG_CALL_S)
+        comparisons = [
+            Comparison.model_validate(entry, from_attributes=True) for entry in response.comparisons
+        ]
+        return Promotion(item_of(response.promoted), comparisons)
+
+    def rollback(self, name: str, *, force: bool = False) -> Model | None:
+        request = inference_pb2.RollbackRequest(request_id=uuid.uuid4().hex, name=name, force=force)
+        response = self._connection.call(self._inference.Rollback, request)
+        return item_of(response.promoted) if response.HasField("promoted") else None
+
+    def load_model(self, reference: str) -> "LidarPredictor":
+        from pitsight.serving import load_bundle
+
+        return load_bundle(Download(self._connection, reference).fetch())
+
+    def detector(self, models: Sequence[str], min_score: float | None) -> Detector:
+        """Clouds go as exact floats. One that a server would refuse, such as a survey, is searched here."""
+        from pitsight.lidar import wire
+        from pitsight.lidar.predictor import detect_in
+
+        pulled = cache(self.load_model)
+
+        def detect(cloud: "Cloud", source: str | None) -> "CloudAnswer":
+            try:
+                wire.require_servable(cloud)
+            except InputError:
+                return detect_in(cloud, [pulled(model) for model in models], min_score, source)
+            message = wire.cloud_message(cloud, compact=False)
+            request = inference_pb2.DetectRequest(cloud=message, models=models, min_score=min_score)
+            return wire.answer_of(
+                self._connection.call(self._inference.Detect, request).answer, cloud, source
+            )
+
+        return detect
+
+    def retry(self, job_id: str) -> Job:
+        self.jobs.retry(job_id)
+        return self.jobs.wait(job_id)
+
+    def collect_leftovers(self, keep: timedelta = KEEP) -> list[str]:
+        return self.jobs.collect_leftovers(keep)
+
+    def _run(self, requests: list[Request]) -> Job:
+        return [self.jobs.wait(job.id) for job in self.jobs.start(requests)][-1]
+
+    def _report_path(self, job: Job) -> Path:
+        folder, key = FolderStore(home().absolute()), f"reports/{job.id}.html"
+        folder.put(key, self.jobs.report(job.id))
+        return folder.path(key)
+
+    def _listed(self, kind: type[Item]) -> list[resources_pb2.Item]:
+        request = catalog_pb2.ListItemsRequest(kind=kind_message(kind))
+        return [
+            item for page in pages(self._connection, self._catalog.ListItems, request) for item in page.items
+        ]
+
+
+@dataclass(frozen=True)
+class _Files:
+    connection: Connection
+    stub: CatalogServiceStub
+    item: Item
+
+    def get(self, key: str) -> bytes:
+        request = catalog_pb2.ReadFileRequest(
+            kind=kind_message(type(self.item)),
+            reference=self.item.reference,
+            file=key.removeprefix(self.item.key("")),
+        )
+        return self.connection.download(self.stub.ReadFile, request)

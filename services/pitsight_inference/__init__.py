@@ -1,0 +1,1 @@
+"""The gateway that vehicles call, and the model that Triton runs."""

@@ -1,0 +1,83 @@
+"""InferenceService."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import AsyncIterator
+from functools import lru_cache
+
+from pitsight.catalog import DEFAULT_CLOUD_MODEL, Catalog
+from pitsight.rpc.messages import checked_request_id, item_message
+from pitsight.service.guard import Call
+from pitsight.service.routes import routes_of
+from pitsight.service.server import Application, Chore
+from pitsight.store import Store
+from pitsight.v1 import inference_pb2 as pb
+from pitsight_inference import bundles
+from pitsight_inference.gateway import Gateway
+from pitsight_inference.lineup import Lineup
+from pitsight_inference.pool import Pool
+from pitsight_inference.promoter import Promoter
+from pitsight_inference.settings import InferenceSettings
+
+PULL_CHUNK_BYTES = 128 << 10
+"""Small, as a vehicle keeps only the pieces that arrived whole."""
+FOLLOW_EVERY_S, TIDY_EVERY_S = 0.5, 600.0
+
+
+class Inference:
+    def __init__(self, catalog: Catalog, lineup: Lineup, pool: Pool) -> None:
+        self._catalog, self._lineup = catalog, lineup
+        self._gateway, self._promoter = Gateway(lineup, pool), Promoter(catalog, lineup, pool)
+        self._bundle = lru_cache(maxsize=8)(self._read_bundle)
+
+    async def detect(self, request: pb.DetectRequest, call: Call) -> pb.DetectResponse:
+        answer = await self._gateway.answer(request, call.caller, time.monotonic())
+        return pb.DetectResponse(answer=answer, capture_time=request.capture_time)
+
+    def detect_stream(
+        self, requests: AsyncIterator[pb.DetectStreamRequest], call: Call
+    ) -> AsyncIterator[pb.DetectStreamResponse]:
+        return self._gateway.stream(requests, call.caller)
+
+    async def pull_model(
+        self, request: pb.PullModelRequest, call: Call
+    ) -> AsyncIterator[pb.PullModelResponse]:
+        model = await self._lineup.resolve(request.model or DEFAULT_CLOUD_MODEL, call.caller)
+        data, sha256 = await asyncio.to_thread(self._bundle, model.reference)
+        start = min(request.held_bytes, len(data)) if request.held_sha256 == sha256 else 0
+        for offset in range(start, len(data), PULL_CHUNK_BYTES) or [start]:
+            yield pb.PullModelResponse(
+                sha256=sha256, offset_bytes=offset, data=data[offset : offset + PULL_CHUNK_BYTES]
+            )
+
+    async def promote(self, request: pb.PromoteRequest, call: Call) -> pb.PromoteResponse:
+        model, comparisons = await self._promoter.promote(
+            checked_request_id(request.request_id), request.model, request.dataset or None, request.force
+        )
+        return pb.PromoteResponse(
+            promoted=item_message(model, promoted=True) if model else None,
+            comparisons=[pb.Comparison(**comparison.model_dump()) for comparison in comparisons],
+        )
+
+    async def rollback(self, request: pb.RollbackRequest, call: Call) -> pb.RollbackResponse:
+        model = await self._promoter.rollback(
+            checked_request_id(request.request_id), request.name, request.force
+        )
+        return pb.RollbackResponse(promoted=item_message(model, promoted=True) if model else None)
+
+    def _read_bundle(self, reference: str) -> tuple[bytes, str]:
+        data = bundles.bundle(self._catalog, self._catalog.model(reference))
+        return data, hashlib.sha256(data).hexdigest()
+
+
+def build(settings: InferenceSettings, store: Store) -> Application:
+    catalog = Catalog(store)
+    pool = Pool(catalog, settings)
+    lineup = Lineup(catalog, pool)
+    chores = [
+        Chore(FOLLOW_EVERY_S, lambda: pool.tend(lineup.promoted())),
+        Chore(FOLLOW_EVERY_S, lineup.refresh),
+        Chore(TIDY_EVERY_S, lambda: asyncio.to_thread(bundles.withdraw_deleted, catalog)),
+    ]
+    return Application(routes_of(pb.DESCRIPTOR, Inference(catalog, lineup, pool)), chores, lineup.is_ready)

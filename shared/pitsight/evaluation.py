@@ -1,0 +1,24 @@
+"""What scoring a model on a dataset gives, for any task."""
+
+from typing import Any
+
+from pitsight.items import Record
+
+REPORT_FILE = "report.html"
+
+
+class Evaluation(Record):
+    model: str
+    dataset: str
+    split: str
+    frames: int
+    seen_frames: int
+    """Frames left out because the model, or its rival, was trained or tuned on their site."""
+    iou: float
+    threshold: float
+    score: float
+    """The one figure by which versions are compared, in per cent. Higher is better."""
+    rows: list[dict[str, Any]]
+    """The table, with the same keys in every row."""
+    report: str
+    """The HTML report's key in the store, or its path once a workspace has handed it out."""

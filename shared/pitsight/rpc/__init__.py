@@ -1,0 +1,1 @@
+"""gRPC: what clients need, and in `pitsight.service` what servers do."""

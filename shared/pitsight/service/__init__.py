@@ -1,0 +1,1 @@
+"""What every service process runs on. It needs the `service` extra."""

@@ -1,0 +1,39 @@
+"""A model as it is served: in Triton, in a gateway without it, and on board a vehicle."""
+
+from pitsight.errors import PitsightError
+from pitsight.items import Model
+from pitsight.lidar import wire
+from pitsight.lidar.predictor import LidarPredictor, detect_in
+from pitsight.models import predictor_of
+from pitsight.rpc.status import no_answer
+from pitsight.runtime import onnx_network
+from pitsight.v1 import cloud_pb2
+from pitsight.v1 import inference_pb2 as pb
+
+
+def load_bundle(data: bytes) -> LidarPredictor:
+    """The predictor of a serialised ModelBundle, warmed up."""
+    bundle = pb.ModelBundle.FromString(data)
+    model = Model.from_bytes(bundle.manifest_json.encode(), "The model's manifest")
+    predictor = predictor_of(model, {network.name: onnx_network(network.onnx) for network in bundle.networks})
+    predictor.warm_up()
+    wire.warm_up()
+    return predictor
+
+
+def answer(predictor: LidarPredictor, request: pb.DetectRequest) -> cloud_pb2.CloudAnswer:
+    cloud = wire.cloud_of(request.cloud)
+    wire.require_servable(cloud)
+    min_score = request.min_score if request.HasField("min_score") else None
+    mounting = wire.mounting_of(request.mounting) if request.HasField("mounting") else None
+    ignore = [wire.volume_of(box) for box in request.ignore]
+    return wire.answer_message(detect_in(cloud, [predictor], min_score, None, mounting, ignore))
+
+
+def outcome(predictor: LidarPredictor, request: bytes) -> bytes:
+    """From a serialised DetectRequest to a serialised DetectStreamResponse, which can hold a refusal."""
+    try:
+        response = pb.DetectStreamResponse(answer=answer(predictor, pb.DetectRequest.FromString(request)))
+    except PitsightError as error:
+        response = pb.DetectStreamResponse(no_answer=no_answer(error))
+    return response.SerializeToString()

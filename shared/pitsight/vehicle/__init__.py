@@ -1,0 +1,1 @@
+"""What runs on a vehicle. It needs only the base install."""
