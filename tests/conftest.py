@@ -8,7 +8,8 @@ from hypothesis import settings
 
 from pitsight.items import Dataset
 from pitsight.lidar.dataset import samples
-from pitsight_console import Workspace
+from pitsight_console import Server, Workspace
+from tests.support.running import System
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -36,6 +37,19 @@ def mine(tmp_path_factory):
         workspace.simulate("mine", preset, frames=36, seed=seed, preset=preset, config={"frames_per_run": 2})
         workspace.annotate(preset)
     return workspace
+
+
+@pytest.fixture(scope="session")
+def system(tmp_path_factory):
+    """The real services, MinIO, Redis and Triton. Tests share it, so each uses names of its own."""
+    with System(tmp_path_factory.mktemp("system"), "--workers=2") as running:
+        yield running
+
+
+@pytest.fixture
+def server(system):
+    with Server(system.address) as connected:
+        yield connected
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,15 @@
 """The shipped model, through the predictor."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 import pitsight
 from pitsight.errors import InputError
 from pitsight.geometry.boxes import iou_matrix
-from pitsight.geometry.transforms import wrap_angle
+from pitsight.geometry.transforms import transform, wrap_angle
 
 
 @pytest.fixture(scope="module")
@@ -50,11 +53,11 @@ def test_the_order_of_points_and_unusable_ones_change_nothing(model, busy_cloud)
 
 
 def test_a_wide_cloud_is_tiled_and_each_machine_reported_once(model, busy_cloud):
-    # Whole lattice steps apart, the copies fall differently on the tiles but alike on the grid.
+    # The copies fall differently on the tiles, but alike on the grid and on the 2 cm lattice.
     step = 8 * model.model.predictor["unit_m"]
     shifts = [
         np.array([i * step, j * step, z])
-        for i, j, z in [(0, 0, 0), (71, 3, 9), (150, 95, -30), (9000, 400, 0)]
+        for i, j, z in [(0, 0, 0), (70, 5, 9), (150, 95, -30), (9000, 400, 0)]
     ]
     alone = _boxes(model.detect(busy_cloud))
     together = _boxes(model.detect(np.concatenate([busy_cloud + shift for shift in shifts])))
@@ -99,3 +102,42 @@ def test_real_streets_hold_no_mining_machine(model, outside_samples):
 def test_it_finds_excavators_that_another_simulator_drew(model, outside_samples):
     answer = model.detect(outside_samples / "openpcdet" / "scan.npy")
     assert sum(item.label == "excavator" for item in answer.detections) >= 4
+
+
+def test_a_tilted_sensors_boxes_are_level_in_the_vehicles_frame(model, busy_cloud):
+    mounting = pitsight.Mounting((3, -1, 9), roll=0.1, pitch=0.35, yaw=2.0)
+    in_vehicle = busy_cloud + np.array(mounting.position)
+    seen = transform(np.linalg.inv(mounting.vehicle_from_sensor), in_vehicle)
+    level, tilted = _boxes(model.detect(in_vehicle, 0.9)), _boxes(model.detect(seen, mounting=mounting))
+    assert len(level) >= 3
+    assert iou_matrix(level, tilted)[1].max(axis=1).min() > 0.85
+
+
+def test_a_machine_does_not_report_itself(model, busy_cloud):
+    own, *others = model.detect(busy_cloud).detections
+    answer = model.detect(busy_cloud, ignore=[pitsight.Volume(own.center, np.add(own.size, 1), own.yaw)])
+    assert answer.ignored > 100
+    assert iou_matrix(own.box()[None], _boxes(answer))[0].max() < 0.2
+    assert len(answer.detections) == len(others)
+
+
+@pytest.mark.system
+def test_no_loop_is_left_to_compile_after_the_warm_up(busy_cloud, tmp_path):
+    np.save(tmp_path / "scan.npy", busy_cloud)
+    code = """
+import gc, numba, numpy, pitsight
+from pitsight.lidar import wire
+from pitsight.lidar.cloud import Cloud
+from pitsight.lidar.predictor import detect_in
+def loaded():
+    return sum(len(o.signatures) for o in gc.get_objects() if type(o) is numba.core.registry.CPUDispatcher)
+model = pitsight.load_model()
+model.warm_up(), wire.warm_up()
+before = loaded()
+for compact in (True, False):
+    cloud = wire.cloud_of(wire.cloud_message(Cloud.of(numpy.load("scan.npy")), compact))
+    for view in ((), (pitsight.Mounting(pitch=0.01), [pitsight.Volume((0, 0, 0), (9, 9, 9))])):
+        assert detect_in(cloud, [model], None, None, *view).detections
+print(loaded() - before)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "0\n"
