@@ -86,7 +86,7 @@ class Load:
             f"  first half {spread(self.answered_ms[:half])}; second {spread(self.answered_ms[half:])}\n"
             f"  no answer {dict(self.causes)}, {spread(self.refused_ms)}\n"
             f"  health {spread(self.health_ms)}\n"
-            f"  memory of all servers, MB: {self.memory_mb[:: len(self.memory_mb) // 6 + 1]}, {self.memory_mb[-1]}"
+            f"  servers' MB: {[*self.memory_mb[:: len(self.memory_mb) // 6 + 1], self.memory_mb[-1]]}"
         )
 
 

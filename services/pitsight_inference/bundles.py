@@ -17,6 +17,7 @@ CONFIG = """\
 backend: "python"
 max_batch_size: 0
 input {{ name: "request" data_type: TYPE_UINT8 dims: -1 }}
+input {{ name: "crowded" data_type: TYPE_BOOL dims: 1 }}
 output {{ name: "outcome" data_type: TYPE_UINT8 dims: -1 }}
 instance_group {{ count: {instances} kind: KIND_CPU }}
 dynamic_batching {{ default_queue_policy {{ max_queue_size: {queue_size} }} }}

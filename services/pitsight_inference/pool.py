@@ -25,6 +25,8 @@ MOST_SPARE_MODELS = 4
 SETTLE_S = 30.0
 """Even then none goes sooner than this, as another gateway may be about to switch to it."""
 RETRY_LOAD_S = 30.0
+CROWDED_S = 2.0
+"""Once frames have met on a replica, more are expected to for this long."""
 
 IN_FLIGHT = prometheus_client.Gauge("pitsight_frames_in_flight", "Frames that wait or are being searched")
 
@@ -37,6 +39,7 @@ class _Member:
     loaded: set[str] = field(default_factory=set)
     loading: dict[str, asyncio.Task[None]] = field(default_factory=dict)
     in_flight: int = 0
+    crowded_until: float = 0.0
 
 
 class Pool:
@@ -84,9 +87,11 @@ class Pool:
                 raise BusyError(
                     "The server has more frames than it can search in time; send fewer, or add a replica."
                 )
+            if member.in_flight or member.loading:
+                member.crowded_until = time.monotonic() + CROWDED_S
             member.in_flight += 1
             try:
-                return await member.replica.run(name, request)
+                return await member.replica.run(name, request, time.monotonic() < member.crowded_until)
             except BusyError:
                 raise
             except UnavailableError:

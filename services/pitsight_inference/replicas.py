@@ -31,8 +31,8 @@ class Replica(Protocol):
 
     async def unload(self, name: str) -> None: ...
 
-    async def run(self, name: str, request: bytes) -> bytes:
-        """As `pitsight.serving.outcome`. Raises UnavailableError if another replica might do better."""
+    async def run(self, name: str, request: bytes, is_crowded: bool) -> bytes:
+        """As `ServedModel.outcome`. Raises UnavailableError if another replica might do better."""
 
     async def close(self) -> None: ...
 
@@ -58,11 +58,12 @@ class TritonReplica:
         with _translated():
             await self._client.unload_model(name, self._headers, client_timeout=ASK_S)
 
-    async def run(self, name: str, request: bytes) -> bytes:
+    async def run(self, name: str, request: bytes, is_crowded: bool) -> bytes:
         tensor = triton.InferInput("request", [len(request)], "UINT8")
         tensor.set_data_from_numpy(np.frombuffer(request, np.uint8))
+        crowded = triton.InferInput("crowded", [1], "BOOL").set_data_from_numpy(np.array([is_crowded]))
         with _translated():
-            result = await self._client.infer(name, [tensor], headers=self._headers)
+            result = await self._client.infer(name, [tensor, crowded], headers=self._headers)
         return bytes(result.as_numpy("outcome").tobytes())
 
     async def close(self) -> None:
@@ -95,30 +96,31 @@ def _translated(failure: str = "Triton failed", kind: type[PitsightError] = Pits
 class GatewayReplica:
     def __init__(self, catalog: Catalog, settings: InferenceSettings) -> None:
         self._catalog, self._threads = catalog, ThreadPoolExecutor(settings.instances)
+        self._instances = settings.instances
         self._predictors: dict[str, Any] = {}
 
     async def loaded(self) -> set[str]:
         return set(self._predictors)
 
     async def load(self, model: Model) -> None:
-        from pitsight.serving import load_bundle
+        from pitsight.serving import ServedModel
 
         bundle = await asyncio.to_thread(bundles.bundle, self._catalog, model)
         try:
-            self._predictors[bundles.served_name(model)] = await asyncio.to_thread(load_bundle, bundle)
+            self._predictors[bundles.served_name(model)] = await asyncio.to_thread(
+                ServedModel, bundle, self._instances
+            )
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise ConflictError(f"Cannot load {model.reference}: {error}") from error
 
     async def unload(self, name: str) -> None:
         self._predictors.pop(name, None)
 
-    async def run(self, name: str, request: bytes) -> bytes:
-        from pitsight.serving import outcome
-
+    async def run(self, name: str, request: bytes, is_crowded: bool) -> bytes:
         if name not in self._predictors:
             raise UnavailableError("The model is not loaded; try again shortly.")
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._threads, outcome, self._predictors[name], request)
+        return await loop.run_in_executor(self._threads, self._predictors[name].outcome, request, is_crowded)
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False)

@@ -11,7 +11,7 @@ class InferenceSettings(ServiceSettings):
     Without any, the gateway predicts by itself."""
     triton_secret: SecretStr = SecretStr("")
     """What Triton was told to require in the header triton-grpc-protocol-secret."""
-    instances: int = Field(1, ge=1, le=64)
+    instances: int = Field(2, ge=1, le=64)
     """How many frames of one model a replica works on at once."""
-    frames_per_instance: int = Field(10, ge=1)
+    frames_per_instance: int = Field(8, ge=1)
     """More frames than this, waiting or being searched, are refused at once."""

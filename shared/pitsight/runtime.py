@@ -12,20 +12,25 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 ACCELERATORS = {"cpu": ["CPU"], "cuda": ["CUDA", "CPU"], "tensorrt": ["Tensorrt", "CUDA", "CPU"]}
 """The first that is there is used. TensorRT is not the default: it stalls on each new shape."""
 
+MOST_THREADS = 8
+
 Network = Callable[..., Array]
 """Takes the graph's inputs in order, and gives its one output."""
 
 Networks = Mapping[str, Network]
 
 
-def onnx_network(graph: bytes) -> Network:
+def onnx_network(graph: bytes, sharers: int = 1) -> Network:
+    """`sharers` is how many such networks are to run on this machine at once."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     # Each network has its own threads, which would otherwise spin while the next one needs the cores.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.intra_op_num_threads = int(os.environ.get("PITSIGHT_THREADS") or 0)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = int(os.environ.get("PITSIGHT_THREADS") or min(cores, MOST_THREADS))
+    options.intra_op_num_threads = max(threads // sharers, 1)
     available = onnxruntime.get_available_providers()
     wanted = choose("accelerator", os.environ.get("PITSIGHT_ACCELERATOR") or "cuda", ACCELERATORS)
     providers = [name for part in wanted if (name := f"{part}ExecutionProvider") in available]

@@ -11,11 +11,13 @@ from pitsight.v1 import cloud_pb2
 from pitsight.v1 import inference_pb2 as pb
 
 
-def load_bundle(data: bytes) -> LidarPredictor:
+def load_bundle(data: bytes, sharers: int = 1) -> LidarPredictor:
     """The predictor of a serialised ModelBundle, warmed up."""
     bundle = pb.ModelBundle.FromString(data)
     model = Model.from_bytes(bundle.manifest_json.encode(), "The model's manifest")
-    predictor = predictor_of(model, {network.name: onnx_network(network.onnx) for network in bundle.networks})
+    predictor = predictor_of(
+        model, {network.name: onnx_network(network.onnx, sharers) for network in bundle.networks}
+    )
     predictor.warm_up()
     wire.warm_up()
     return predictor
@@ -30,10 +32,17 @@ def answer(predictor: LidarPredictor, request: pb.DetectRequest) -> cloud_pb2.Cl
     return wire.answer_message(detect_in(cloud, [predictor], min_score, None, mounting, ignore))
 
 
-def outcome(predictor: LidarPredictor, request: bytes) -> bytes:
-    """From a serialised DetectRequest to a serialised DetectStreamResponse, which can hold a refusal."""
-    try:
-        response = pb.DetectStreamResponse(answer=answer(predictor, pb.DetectRequest.FromString(request)))
-    except PitsightError as error:
-        response = pb.DetectStreamResponse(no_answer=no_answer(error))
-    return response.SerializeToString()
+class ServedModel:
+    """A lone frame is quickest on all cores. Frames side by side would fight for them, so each gets a share."""
+
+    def __init__(self, bundle: bytes, instances: int) -> None:
+        self._alone, self._crowded = load_bundle(bundle), load_bundle(bundle, max(instances, 2))
+
+    def outcome(self, request: bytes, is_crowded: bool) -> bytes:
+        """From a serialised DetectRequest to a serialised DetectStreamResponse, which can hold a refusal."""
+        predictor = self._crowded if is_crowded else self._alone
+        try:
+            response = pb.DetectStreamResponse(answer=answer(predictor, pb.DetectRequest.FromString(request)))
+        except PitsightError as error:
+            response = pb.DetectStreamResponse(no_answer=no_answer(error))
+        return response.SerializeToString()

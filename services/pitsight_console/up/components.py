@@ -28,6 +28,8 @@ BUCKET = S3_USER = "pitsight"
 QUEUES = ("capture", "annotation", "training")
 FIRST_PORT, PORT_BLOCKS, PORTS_PER_BLOCK = 20_000, 300, 40
 """Below the ports that the system lends to outgoing connections, so a restarted child finds its own free."""
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
+"""Otherwise glibc gives each frame's buffers back to the kernel, and faulting them in again costs 10 ms."""
 RESTRICTED = "health,metadata,inference,shared-memory,model-config,model-repository,statistics,trace,logging"
 NOT_INHERITED = (
     "MINIO_",
@@ -62,7 +64,7 @@ class Components:
             name: next(self._free_ports) for name in ("minio", "redis", "triton", *QUEUES, "inference")
         }
         self.metrics_ports: dict[str, int] = {}
-        self._inherited = {
+        self._inherited = KEEP_FREED_MEMORY | {
             key: value for key, value in os.environ.items() if not key.startswith(NOT_INHERITED)
         }
 
