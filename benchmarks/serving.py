@@ -86,7 +86,7 @@ class Load:
             f"  first half {spread(self.answered_ms[:half])}; second {spread(self.answered_ms[half:])}\n"
             f"  no answer {dict(self.causes)}, {spread(self.refused_ms)}\n"
             f"  health {spread(self.health_ms)}\n"
-            f"  servers' MB: {[*self.memory_mb[:: len(self.memory_mb) // 6 + 1], self.memory_mb[-1]]}"
+            f"  console, gateway and Triton, MB: {[*self.memory_mb[:: len(self.memory_mb) // 6 + 1], self.memory_mb[-1]]}"
         )
 
 
@@ -112,7 +112,8 @@ def fleet(system: System, model: str, frames: list[PointCloud], vehicles: int, s
                     load.refused_ms.append(1000 * (time.time() - captured_at))
                     load.causes[type(error.__cause__).__name__] += 1
 
-    processes = system.descendants()
+    roots = [system.child(name) for name in ("console", "inference", "triton")]
+    processes = [*roots, *roots[-1].children()]
     with ThreadPoolExecutor(vehicles) as pool, grpc.insecure_channel(system.address) as channel:
         driving, check = (
             [pool.submit(drive, n) for n in range(vehicles)],
