@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 
+from pitsight.items import Model
 from pitsight_console import Workspace
 from pitsight_console.cli.output import print_table
 
@@ -31,7 +32,8 @@ def main(preset: str, workspace: Workspace) -> None:
         "mine", "test", frames={"paper": 800, "varied": 1600}[preset], seed=TEST_SEED, preset=preset
     )
     workspace.annotate("test", config={"splits": {"val": 0, "test": 1}})
-    rows = workspace.evaluate(model, "test").rows
+    classes = workspace.get(Model, model).classes
+    rows = [row for row in workspace.evaluate(model, "test").rows if row["label"] in classes]
     print_table(
         [*rows[0], "target BEV, 3D"],
         (

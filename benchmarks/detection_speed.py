@@ -15,9 +15,10 @@ import torch
 
 from pitsight.items import Dataset
 from pitsight.lidar.dataset import samples
+from pitsight.lidar.pointpillars_spec import PointPillarsSpec, Widths
 from pitsight.lidar.predictor import LidarPredictor
 from pitsight_console import Workspace
-from pitsight_training.lidar.pointpillars_network import PointPillars, Widths
+from pitsight_training.lidar.pointpillars_network import PointPillars
 
 WINDOW_M = 175.2
 ROUNDS = 3
@@ -36,7 +37,7 @@ def median_ms(action: Callable[[Any], object], inputs: Sequence[Any]) -> float:
 def eager_baseline(workspace: Workspace) -> LidarPredictor:
     """Trained only briefly: that changes its boxes, but not the time that its network takes."""
     model = workspace.train("speed", name="baseline", recipe="pointpillars", steps=40)
-    network = PointPillars(len(model.classes), 160, Widths()).eval()
+    network = PointPillars(PointPillarsSpec(**model.predictor), Widths()).eval()
     network.load_state_dict(safetensors.torch.load(workspace.store.get(model.key("weights.safetensors"))))
 
     @torch.inference_mode()

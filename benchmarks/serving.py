@@ -86,7 +86,8 @@ class Load:
             f"  first half {spread(self.answered_ms[:half])}; second {spread(self.answered_ms[half:])}\n"
             f"  no answer {dict(self.causes)}, {spread(self.refused_ms)}\n"
             f"  health {spread(self.health_ms)}\n"
-            f"  console, gateway and Triton, MB: {[*self.memory_mb[:: len(self.memory_mb) // 6 + 1], self.memory_mb[-1]]}"
+            "  console, gateway and Triton, MB: "
+            f"{[*self.memory_mb[:: len(self.memory_mb) // 6 + 1], self.memory_mb[-1]]}"
         )
 
 

@@ -49,7 +49,10 @@ def beside_open3d() -> str:
     from pitsight_capture.sweep import Fan
 
     stage = world.stage(mine_settings({"platform": "machine", "seed": 7003}), 0, [1] * 40)
-    poses, fan = [take.world_from_sensor[0] for take in stage.takes], Fan(1024, 128, np.radians(22.5), 240.0)
+    poses, fan = (
+        [take.world_from_sensor[0] for take in stage.takes],
+        Fan.spinning(1024, np.radians(np.linspace(-11.25, 11.25, 128)), np.zeros(128), 240.0),
+    )
     scene = open3d.t.geometry.RaycastingScene()
     scene.add_triangles(stage.scenery.vertices.astype(np.float32), stage.scenery.triangles.astype(np.uint32))
     rays = [

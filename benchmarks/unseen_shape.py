@@ -45,7 +45,7 @@ def working_poses(path: Path, scale: float, rng: np.random.Generator) -> list[Me
 
 
 def main(path: Path, scale: float) -> None:
-    rng, model = np.random.default_rng(0), pitsight.load_model()
+    rng, model = np.random.default_rng(0), pitsight.load_model("mine-lidar")
     shapes, settings = working_poses(path, scale, rng), mine_settings({"preset": "paper", "seed": 7004})
     overlaps, false_boxes = [], 0
     for site in range(SITES):

@@ -16,11 +16,15 @@ from pitsight_console.cli.output import watched_workspace
 
 
 def train(workspace: Workspace, starter: str) -> Model:
-    folder, world = Path(__file__).parent / starter, starter.split("-")[0]
-    configs = {f"{world}-{path.stem}": path for path in sorted(folder.glob("*.yaml")) if path.stem != "train"}
+    folder = Path(__file__).parent / starter
+    configs = {
+        f"{starter.split('-')[0]}-{path.stem}": path
+        for path in sorted(folder.glob("*.yaml"))
+        if path.stem != "train"
+    }
     for name, config in configs.items():
         if name not in [item.name for item in workspace.catalog.all(Recording)]:
-            workspace.simulate(world, name, config=config)
+            workspace.simulate("mine", name, config=config)
         if name not in [item.name for item in workspace.catalog.all(Dataset)]:
             workspace.annotate(name)
     return workspace.train(*configs, name=f"{starter}-candidate", config=folder / "train.yaml")

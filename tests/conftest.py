@@ -64,8 +64,10 @@ def varied(mine, frames_of):
 
 @pytest.fixture(scope="session")
 def busy_cloud(varied):
-    """The points of the frame with the most objects in plain view."""
-    return max(varied, key=lambda sample: sum(item.hits > 400 for item in sample.frame.objects)).points()
+    """The points of the frame with the most machines in plain view."""
+    return max(
+        varied, key=lambda sample: sum(item.hits > 400 and item.box[3] > 10 for item in sample.frame.objects)
+    ).points()
 
 
 @pytest.fixture(scope="session")

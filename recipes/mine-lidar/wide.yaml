@@ -7,5 +7,5 @@ frame_interval_s: 5
 excavators: [7, 13]
 haul_trucks: [3, 8]
 clutter: 1.6
-mast_height_m: [1.6, 5]
-lidar: {lines: 64, columns: 2048, vertical_fov_deg: 40, max_range_m: 160, range_noise_m: [0.01, 0.04]}
+lidar: {height_m: [1.6, 5], lines: 64, columns: 2048, vertical_fov_deg: 40, max_range_m: 160, range_noise_m: [0.01, 0.04]}
+platform: mixed

@@ -50,7 +50,7 @@ def _plan(catalog: Catalog, request: Annotate) -> AnnotatePlan:
     if not source.knows_objects:
         raise InputError(
             f"Recording '{source.name}' has no poses of objects to make labels from, and would be labelled "
-            "as empty ground; annotate a simulated one."
+            "as empty ground; import it again with --objects, or use it as a background."
         )
     settings = _check(catalog, request, source.task).model_dump(mode="json")
     return AnnotatePlan(name=request.subject, recording=source, settings=settings)

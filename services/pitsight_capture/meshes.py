@@ -6,13 +6,16 @@ its triangles cost to trace.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull
 
 from pitsight.arrays import Floats, Ints
 from pitsight.geometry.transforms import transform
+
+MOST_OUTLINE_POINTS = 600
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,23 @@ class Mesh:
     """(V, 3)"""
     triangles: Ints
     """(T, 3)"""
+
+    @classmethod
+    def checked(cls, vertices: Floats, triangles: Ints) -> "Mesh":
+        """For arrays from outside, as compiled loops test no index. Raises ValueError."""
+        if not (vertices.shape[1:] == triangles.shape[1:] == (3,) and triangles.dtype.kind in "iu"):
+            raise ValueError("not a mesh")
+        if triangles.min() < 0 or triangles.max() >= len(vertices) or not np.isfinite(vertices).all():
+            raise ValueError("a damaged mesh")
+        return cls(vertices, triangles)
+
+    @cached_property
+    def outline(self) -> Floats:
+        """Points with the same convex hull, and few of them."""
+        if len(self.vertices) < MOST_OUTLINE_POINTS:
+            return self.vertices
+        corners: Floats = self.vertices[ConvexHull(self.vertices, qhull_options="QJ").vertices]
+        return corners
 
     def moved(self, target_from_source: Floats) -> "Mesh":
         return Mesh(transform(target_from_source, self.vertices), self.triangles)
@@ -75,7 +95,7 @@ def both_sides(mesh: Mesh) -> Mesh:
 
 
 @cache
-def _circle(sides: int) -> Floats:
+def circle(sides: int) -> Floats:
     angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
     return np.stack([np.cos(angles), np.sin(angles)], axis=1)
 
@@ -87,13 +107,13 @@ def rod(start: ArrayLike, end: ArrayLike, radius: float, sides: int = 4) -> Mesh
     level = np.hypot(x, y)
     u, v = (-y / level, x / level) if level > 1e-6 else (1.0, 0.0)
     across = np.array([(u, v, 0.0), (-z * v, z * u, x * v - y * u)])
-    return loft(ends[:, None] + radius * _circle(sides) @ across)
+    return loft(ends[:, None] + radius * circle(sides) @ across)
 
 
 def lump(rng: np.random.Generator, centre: ArrayLike, radii: ArrayLike, roughness: float) -> Mesh:
     """A dented ellipsoid: a rock, a load or a bush."""
     latitudes = np.linspace(-1.3, 1.3, 5)[:, None, None]
-    around = np.cos(latitudes) * _circle(8)
+    around = np.cos(latitudes) * circle(8)
     unit = np.concatenate([around, np.broadcast_to(np.sin(latitudes), (5, 8, 1))], axis=-1)
     return loft(
         unit * (1 + rng.uniform(-roughness, roughness, (5, 8, 1))) * np.asarray(radii) + np.asarray(centre)

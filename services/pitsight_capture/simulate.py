@@ -22,14 +22,16 @@ class Outline(Record):
     classes: list[str]
     frames: int
     sites: list[str]
+    inputs: list[Recording] = []
+    """What it is made from."""
 
 
 class World(Protocol):
     """What a module in WORLDS offers."""
 
-    def outline(self, values: Mapping[str, Any]) -> Outline: ...
+    def outline(self, values: Mapping[str, Any], catalog: Catalog) -> Outline: ...
 
-    def record_site(self, values: Mapping[str, Any], site: int, store: Store, data: str) -> None: ...
+    def record_site(self, outline: Outline, site: int, store: Store, data: str) -> None: ...
 
 
 class SimulatePlan(Plan):
@@ -44,7 +46,7 @@ class SimulatePlan(Plan):
 
 def _plan(catalog: Catalog, request: Simulate) -> SimulatePlan:
     catalog.require_free(Recording, request.name)
-    outline = _world(request.world).outline(request.values())
+    outline = _world(request.world).outline(request.values(), catalog)
     return SimulatePlan(name=request.name, world=request.world.lower(), outline=outline)
 
 
@@ -53,7 +55,7 @@ def _world(name: str) -> World:
 
 
 def _record_site(plan: SimulatePlan, site: int, store: Store, data: str) -> Record:
-    _world(plan.world).record_site(plan.outline.settings, site, store, data)
+    _world(plan.world).record_site(plan.outline, site, store, data)
     return Record()
 
 
@@ -61,7 +63,9 @@ def _simulate(plan: SimulatePlan, job: JobContext) -> Recording:
     job.shards(len(plan.outline.sites), Record)
     source = f"simulated {plan.world}"
     return job.catalog.add(
-        Recording(name=plan.name, data=job.job.data, source=source, **plan.outline.model_dump())
+        Recording(
+            name=plan.name, data=job.job.data, source=source, **plan.outline.model_dump(exclude={"inputs"})
+        )
     )
 
 

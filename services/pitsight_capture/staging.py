@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pitsight.arrays import Floats
-from pitsight_capture.meshes import Mesh
+from pitsight_capture.meshes import Mesh, merge
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class Actor:
     parts: list[Mesh]
     world_from_part: Floats
     """(frames, parts, 4, 4)"""
+    lost_share: float = 0.0
+    """Of the rays that hit it, as on dark or glossy paint."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,23 @@ class Take:
     """One run, staged."""
 
     times_s: Floats
-    world_from_sensor: Floats
-    """(frames, 4, 4)"""
+    world_from_mount: Floats
+    """(frames, 4, 4): at the sensor, along its carrier's axes."""
     actors: list[Actor]
     carrier: Actor | None = None
     """The machine under the sensor. It casts a shadow; its returns are removed, as a vehicle does."""
     dust: Floats = field(default_factory=lambda: np.empty((0, 5)))
     """Clouds as rows of x, y, z, radius (m) and extinction (1/m)."""
+    props: Mesh = field(default_factory=lambda: merge([]))
+    """Scenery for this run alone."""
+    level_from_sensor: Floats = field(default_factory=lambda: np.eye(4))
+    """The sensor's tilt on its mount."""
+    backdrop: Floats | None = None
+    """A real scan, in the sensor's frame, that takes the place of the scenery."""
+
+    @property
+    def world_from_sensor(self) -> Floats:
+        return self.world_from_mount @ self.level_from_sensor
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,13 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from pitsight.errors import ConflictError, InputError, NotFoundError
+from pitsight.geometry.transforms import pose
 from pitsight.items import Recording
 from pitsight.lidar import wire
 from pitsight.lidar.recording import MAX_UPLOADED_FRAMES, Poses, RecordingFiles, Run, Site
 from pitsight.uploads import Upload
 from pitsight.v1.capture_pb2 import FinishUploadRequest
 from pitsight.v1.cloud_pb2 import PointCloud
-
-FLOAT32_IS_FINE_M = 1e4
 
 
 class VehicleUpload:
@@ -38,10 +37,9 @@ class VehicleUpload:
             raise InputError(
                 f"A recording holds at most {MAX_UPLOADED_FRAMES:,} uploaded frames; start another."
             )
-        points = wire.cloud_of(message).points
+        rows = wire.cloud_of(message).rows()
         self._upload.require_open()
-        is_near = abs(points).max(initial=0) < FLOAT32_IS_FINE_M
-        self._files.put_points(_frame(index), points.astype(np.float32) if is_near else points)
+        self._files.put_points(_frame(index), rows)
 
     def finish(self, request: FinishUploadRequest, sender: str) -> Recording:
         count, mounting = len(request.capture_times), wire.mounting_of(request.mounting)
@@ -52,11 +50,12 @@ class VehicleUpload:
                 f"{len(arrived)} frames have arrived for {count} capture times; "
                 "upload each from index 0, then finish."
             )
-        run = Run(id="0", frames=[_frame(index) for index in arrived], objects=[])
+        run = Run(id="0", frames=[_frame(index) for index in arrived], objects=[], has_instances=False)
         times_s = np.array([time.seconds + time.nanos / 1e9 for time in request.capture_times])
         # The vehicle's path is unknown, so its own frame stands in for the world's.
         world_from_sensor = np.broadcast_to(mounting.vehicle_from_sensor, (count, 4, 4))
-        self._files.put_poses(run, Poses(times_s, world_from_sensor, np.empty((count, 0, 4, 4)), []))
+        tilt = pose(pitch=mounting.pitch, roll=mounting.roll)
+        self._files.put_poses(run, Poses(times_s, world_from_sensor, np.empty((count, 0, 4, 4)), [], tilt))
         self._files.put_site(0, Site(name=self._upload.id, runs=[run]))
         recording = Recording(
             name=request.name,

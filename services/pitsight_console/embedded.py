@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from pitsight.catalog import Catalog
 from pitsight.errors import ConflictError
 from pitsight.evaluation import REPORT_FILE
+from pitsight.inputs import put_input
 from pitsight.items import Item, Model
 from pitsight.jobs import Job
 from pitsight.jobs.context import AnyStep, Watcher
 from pitsight.jobs.local import LocalRunner
-from pitsight.jobs.requests import Request
+from pitsight.jobs.requests import Import, Request, Train
 from pitsight.promotion import plan_promotion, plan_rollback
 from pitsight.removal import KEEP, collect_leftovers, delete_item
 from pitsight.settings import home
@@ -26,6 +27,7 @@ from pitsight.store import FolderStore, Readable
 from pitsight_console.workspace import Commands, Detector, Promotion
 
 if TYPE_CHECKING:
+    from pitsight.lidar.mounting import Mounting
     from pitsight.lidar.predictor import LidarPredictor
 
 STEPS = {
@@ -33,6 +35,9 @@ STEPS = {
     "annotate": "pitsight_annotation.annotate:ANNOTATE",
     "train": "pitsight_training.steps:TRAIN",
     "evaluate": "pitsight_training.steps:EVALUATE",
+    "import-recording": "pitsight_capture.ingest.step:IMPORT_RECORDING",
+    "import-dataset": "pitsight_annotation.lidar.importer:IMPORT_DATASET",
+    "import-model": "pitsight_training.lidar.checkpoints:IMPORT_MODEL",
 }
 
 _Item = TypeVar("_Item", bound=Item)
@@ -82,11 +87,13 @@ class Workspace(Commands):
 
         return load_model(reference, self.catalog)
 
-    def detector(self, models: Sequence[str], min_score: float | None) -> Detector:
+    def detector(
+        self, models: Sequence[str], min_score: float | None, mounting: "Mounting | None" = None
+    ) -> Detector:
         from pitsight.lidar.predictor import detect_in
 
         predictors = [self.load_model(reference) for reference in models]
-        return lambda cloud, source: detect_in(cloud, predictors, min_score, source)
+        return lambda cloud, source: detect_in(cloud, predictors, min_score, source, mounting)
 
     def retry(self, job_id: str) -> Job:
         job = self.jobs.get(job_id)
@@ -109,6 +116,15 @@ class Workspace(Commands):
         for request in later:
             job = self.jobs.run(_step(request.step), request.given(job.result or {}))
         return job
+
+    def check(self, request: Train) -> None:
+        _step(request.step).plan(self.catalog, request)
+
+    def _import(self, request: Import) -> Item:
+        return cast(Item, request.makes.model_validate(self._run([request]).result))
+
+    def _put_input(self, data: bytes) -> str:
+        return put_input(self.catalog, data)
 
     def _report_path(self, job: Job) -> Path:
         return self.store.path(f"{job.data}/{REPORT_FILE}")

@@ -2,28 +2,42 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from pitsight.errors import InputError, NotFoundError
 from pitsight.evaluation import Evaluation
 from pitsight.items import Dataset, Item, Model, Recording
 from pitsight.jobs import Job
 from pitsight.jobs.context import Watcher
-from pitsight.jobs.requests import REQUESTS, Annotate, Evaluate, Request, Simulate, Train, chained
+from pitsight.jobs.requests import (
+    Annotate,
+    Evaluate,
+    Import,
+    ImportDataset,
+    ImportModel,
+    ImportRecording,
+    Request,
+    Simulate,
+    Train,
+    chained,
+)
 from pitsight.promotion import Comparison
 from pitsight.removal import KEEP
-from pitsight.settings import Config, read_config
-from pitsight.store import Readable
+from pitsight.settings import Config, choose, read_config
+from pitsight.store import Readable, digest
+from pitsight_console.resuming import begun
 
 if TYPE_CHECKING:
     from pitsight.lidar.answers import CloudAnswer
     from pitsight.lidar.cloud import Cloud
+    from pitsight.lidar.mounting import Mounting
     from pitsight.lidar.predictor import LidarPredictor
-    from pitsight_annotation.export import Export
+    from pitsight_console.export import Export
+    from pitsight_console.study.results import Study
 
 _Item = TypeVar("_Item", bound=Item)
 
@@ -57,6 +71,7 @@ class Commands(ABC):
     """
 
     jobs: Jobs
+    trainings_at_once = 1
 
     def simulate(
         self,
@@ -68,8 +83,8 @@ class Commands(ABC):
         preset: str | None = None,
         config: Config = None,
     ) -> Recording:
-        request = Simulate(
-            world=world, name=name, frames=frames, seed=seed, preset=preset, settings=_settings(config)
+        request = self.simulation(
+            world, name, read_config(config, frames=frames, seed=seed, preset=preset), _folder(config)
         )
         return Recording.model_validate(self._run([request]).result)
 
@@ -81,14 +96,17 @@ class Commands(ABC):
         self,
         *datasets: str,
         name: str,
+        base: str | None = None,
         recipe: str | None = None,
         minutes: float | None = None,
         steps: int | None = None,
         seed: int | None = None,
         config: Config = None,
     ) -> Model:
+        """`base` names a model to fine-tune."""
         request = Train(
             datasets=datasets,
+            base=base,
             name=name,
             recipe=recipe,
             minutes=minutes,
@@ -112,51 +130,135 @@ class Commands(ABC):
         recipe: str | None = None,
         minutes: float | None = None,
         steps: int | None = None,
+        iou: float = 0.7,
         config: Config = None,
     ) -> Evaluation:
         """Simulate, annotate, train and evaluate under one name.
 
-        `config` has a section for each of the first three.
+        `config` holds the world's settings, and may have the sections `annotate` and `train`.
         """
         sections = _settings(config)
-        parts = [sections.pop(step, None) or {} for step in ("simulate", "annotate", "train")]
-        if sections or not all(isinstance(part, dict) for part in parts):
-            raise InputError("A pipeline's settings go in the sections 'simulate', 'annotate' and 'train'.")
-        requests = chained(
-            [
-                Simulate(
-                    world=world,
-                    name=name,
-                    frames=frames,
-                    seed=seed,
-                    preset=preset,
-                    settings=_settings(parts[0]),
-                ),
-                Annotate(settings=_settings(parts[1])),
-                Train(
-                    name=name,
-                    recipe=recipe,
-                    minutes=minutes,
-                    steps=steps,
-                    seed=seed,
-                    settings=_settings(parts[2]),
-                ),
-                Evaluate(),
-            ]
+        simulate, annotate, train = (
+            sections.pop(step, None) or {} for step in ("simulate", "annotate", "train")
         )
-        begun = [job if job.state == "succeeded" else self.retry(job.id) for job in self._begun(requests)]
-        if len(begun) == len(requests):
-            return self._evaluation(begun[-1])
-        rest = requests[len(begun) :]
-        return self._evaluation(
-            self._run([rest[0].given(begun[-1].result or {}), *rest[1:]] if begun else rest)
+        if not all(isinstance(part, dict) for part in (simulate, annotate, train)):
+            raise InputError(
+                "A pipeline's sections 'simulate', 'annotate' and 'train' hold `key: value` lines."
+            )
+        values = read_config({**sections, **simulate}, frames=frames, seed=seed, preset=preset)
+        requests = [
+            self.simulation(world, name, values, _folder(config)),
+            Annotate(settings=_settings(annotate)),
+            Train(
+                name=name, recipe=recipe, minutes=minutes, steps=steps, seed=seed, settings=_settings(train)
+            ),
+            Evaluate(iou=iou),
+        ]
+        return self._evaluation(self.resume(chained(requests)))
+
+    def study(self, file: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> "Study":
+        """Run variants × seeds × test sets, and write their table and plot to `out`."""
+        from pitsight_console.study.running import run_study
+
+        return run_study(self, Path(file), Path(out) if out else None, self.trainings_at_once)
+
+    def import_data(
+        self,
+        source: str | os.PathLike[str],
+        name: str,
+        *,
+        objects: Config = None,
+        topic: str | None = None,
+        seconds: float | None = None,
+        frames: int | None = None,
+        conventions: Sequence[str] = (),
+        rename: Mapping[str, str] | None = None,
+    ) -> Recording | Dataset:
+        """A labelled folder becomes a dataset. A bag, a rosbridge or bare clouds become a recording."""
+        from pitsight_annotation.lidar.layouts import is_labelled
+
+        raw = read_config(_settings(objects), topic=topic, seconds=seconds, frames=frames)
+        request = ImportRecording(source=os.fspath(source), name=name, settings=raw)
+        path = Path(source).expanduser().absolute()
+        if not (request.is_live or path.exists()):
+            raise InputError(f"{source} does not exist.")
+        if not request.is_live and is_labelled(path):
+            if raw:
+                raise InputError(
+                    f"{source} has labels already, so --objects, --topic, --seconds and --frames do "
+                    "not apply."
+                )
+            settings = {"conventions": list(conventions), "rename": dict(rename or {})}
+            return cast(Dataset, self._import(ImportDataset(source=str(path), name=name, settings=settings)))
+        if conventions or rename:
+            raise InputError(f"{source} has no label files, so --convention and --rename do not apply.")
+        return cast(
+            Recording,
+            self._import(request if request.is_live else request.model_copy(update={"source": str(path)})),
         )
 
-    def export(self, dataset: str, out: str | os.PathLike[str], *, format: str = "openpcdet") -> "Export":
-        from pitsight_annotation.export import export
+    def import_model(
+        self, checkpoint: str | os.PathLike[str], config: str | os.PathLike[str], name: str
+    ) -> Model:
+        """From an OpenPCDet PointPillar and its YAML."""
+        paths = [str(Path(path).expanduser().absolute()) for path in (checkpoint, config)]
+        return cast(Model, self._import(ImportModel(source=paths[0], config=paths[1], name=name)))
 
-        found = self.get(Dataset, dataset)
-        return export(self.files(found), found, format, Path(out))
+    def export(
+        self,
+        name: str,
+        out: str | os.PathLike[str],
+        *,
+        format: str = "openpcdet",
+        kind: type[Item] | None = None,
+    ) -> "Export":
+        """A dataset or model as `openpcdet`, or a recording or dataset as `mcap`."""
+        from pitsight_console.export import FORMATS, export
+
+        modules, misses = choose("format", format, FORMATS), []
+        for candidate in [Model] if ":" in name else [kind] if kind else modules:
+            if candidate not in modules:
+                raise InputError(f"A {candidate.kind} cannot be written as {format}.")
+            try:
+                item = self.get(candidate, name)
+            except NotFoundError as error:
+                misses.append(error)
+            else:
+                return export(self.files(item), item, modules[candidate], Path(out))
+        raise misses[0]
+
+    def simulation(self, world: str, name: str, values: Mapping[str, Any], folder: Path) -> Simulate:
+        """The request, once the files that `values` names, counted from `folder`, are in the store."""
+        from pitsight_capture.own.prepare import prepared
+
+        def import_scans(path: Path) -> str:
+            files = sorted(path.iterdir()) if path.is_dir() else [path]
+            marks = (f"{file.absolute()} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
+            scans = f"scans-{digest(*marks)[:10]}"
+            try:
+                return self.get(Recording, scans).name
+            except NotFoundError:
+                return self._import(ImportRecording(source=str(path.absolute()), name=scans)).name
+
+        return Simulate(
+            world=world,
+            name=name,
+            settings=prepared(_settings(values), folder, self._put_input, import_scans),
+        )
+
+    def resume(self, requests: list[Request]) -> Job:
+        """Run the steps that an earlier call left undone, and give the last one's job."""
+        done = [
+            job if job.state == "succeeded" else self.retry(job.id)
+            for job in begun(self.jobs.all(), requests, self.get)
+        ]
+        if not (rest := requests[len(done) :]):
+            return done[-1]
+        return self._run([rest[0].given(done[-1].result or {}), *rest[1:]] if done else rest)
+
+    @abstractmethod
+    def check(self, request: Train) -> None:
+        """Raise what starting it would."""
 
     @abstractmethod
     def all(self, kind: type[_Item]) -> list[_Item]: ...
@@ -188,7 +290,9 @@ class Commands(ABC):
         """A predictor that runs in this process."""
 
     @abstractmethod
-    def detector(self, models: Sequence[str], min_score: float | None) -> Detector: ...
+    def detector(
+        self, models: Sequence[str], min_score: float | None, mounting: "Mounting | None" = None
+    ) -> Detector: ...
 
     @abstractmethod
     def retry(self, job_id: str) -> Job:
@@ -203,33 +307,22 @@ class Commands(ABC):
         """Check all the steps, run each after the one before, and give the last job once it has succeeded."""
 
     @abstractmethod
+    def _import(self, request: Import) -> Item: ...
+
+    @abstractmethod
+    def _put_input(self, data: bytes) -> str:
+        """Store a file that a job's settings will name, and give its SHA-256."""
+
+    @abstractmethod
     def _report_path(self, job: Job) -> Path: ...
 
     def _evaluation(self, job: Job) -> Evaluation:
         return Evaluation.model_validate({**(job.result or {}), "report": str(self._report_path(job))})
 
-    def _begun(self, requests: list[Request]) -> list[Job]:
-        """The jobs that an earlier run of this very pipeline left, as far as they are of use."""
-        jobs, begun = self.jobs.all(), list[Job]()
-        for request in requests:
-            same = (request, request.given(begun[-1].result or {})) if begun else (request,)
-            later = (job for job in reversed(jobs) if not begun or job.created >= begun[-1].created)
-            job = next(
-                (job for job in later if job.request and job.asked in same and self._is_of_use(job)), None
-            )
-            if job is None:
-                break
-            begun.append(job)
-        return begun
 
-    def _is_of_use(self, job: Job) -> bool:
-        kind = REQUESTS[job.step].makes
-        if job.state != "succeeded" or not issubclass(kind, Item):
-            return job.state != "cancelled"
-        try:
-            return self.get(kind, kind.model_validate(job.result).reference).data == job.data
-        except NotFoundError:
-            return False
+def _folder(config: Config) -> Path:
+    """What the paths in it count from."""
+    return Path() if config is None or isinstance(config, Mapping) else Path(config).parent
 
 
 def _settings(config: Config) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 import prometheus_client
 
-from pitsight.catalog import DEFAULT_CLOUD_MODEL
+from pitsight.catalog import DEFAULT_CLOUD_MODELS
 from pitsight.errors import InputError, LateError, PitsightError
 from pitsight.items import Model
 from pitsight.rpc.messages import merged
@@ -62,7 +62,7 @@ class Gateway:
     async def _answer_in_time(
         self, request: pb.DetectRequest, caller: Token, arrived: float
     ) -> cloud_pb2.CloudAnswer:
-        references = list(dict.fromkeys(request.models[: MOST_MODELS + 1])) or [DEFAULT_CLOUD_MODEL]
+        references = list(dict.fromkeys(request.models[: MOST_MODELS + 1])) or DEFAULT_CLOUD_MODELS
         if len(request.models) > MOST_MODELS:
             raise InputError(f"Name at most {MOST_MODELS} models.")
         max_age_s = (

@@ -120,7 +120,9 @@ class GatewayReplica:
         if name not in self._predictors:
             raise UnavailableError("The model is not loaded; try again shortly.")
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._threads, self._predictors[name].outcome, request, is_crowded)
+        return bytes(
+            await loop.run_in_executor(self._threads, self._predictors[name].outcome, request, is_crowded)
+        )
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False)

@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from functools import lru_cache
 
-from pitsight.catalog import DEFAULT_CLOUD_MODEL, Catalog
+from pitsight.catalog import Catalog
 from pitsight.rpc.messages import checked_request_id, item_message
 from pitsight.service.guard import Call
 from pitsight.service.routes import routes_of
@@ -43,7 +43,7 @@ class Inference:
     async def pull_model(
         self, request: pb.PullModelRequest, call: Call
     ) -> AsyncIterator[pb.PullModelResponse]:
-        model = await self._lineup.resolve(request.model or DEFAULT_CLOUD_MODEL, call.caller)
+        model = await self._lineup.resolve(request.model, call.caller)
         data, sha256 = await asyncio.to_thread(self._bundle, model.reference)
         start = min(request.held_bytes, len(data)) if request.held_sha256 == sha256 else 0
         for offset in range(start, len(data), PULL_CHUNK_BYTES) or [start]:

@@ -14,7 +14,10 @@ SPLIT_CHOICES: dict[str, Split | None] = {**{split: split for split in SPLITS}, 
 
 def _check_training(catalog: Catalog, request: Train, task: str) -> Settings:
     catalog.require_free(Model, request.name)
-    return task_module(task).settings(request.values())
+    base = catalog.model(request.base) if request.base else None
+    if base and base.task != task:
+        raise InputError(f"{base.reference} is a {base.task} model, and cannot be tuned on {task} data.")
+    return task_module(task).settings(request.values(), base)
 
 
 def _plan_training(catalog: Catalog, request: Train) -> TrainPlan:
@@ -24,7 +27,10 @@ def _plan_training(catalog: Catalog, request: Train) -> TrainPlan:
     for dataset in sources:
         dataset.require_objects("train")
     settings = _check_training(catalog, request, sources[0].task)
-    return TrainPlan(name=request.name, datasets=sources, settings=settings.model_dump(mode="json"))
+    base = catalog.model(request.base) if request.base else None
+    return TrainPlan(
+        name=request.name, datasets=sources, settings=settings.model_dump(mode="json"), base=base
+    )
 
 
 def _check_evaluation(catalog: Catalog, request: Evaluate, task: str) -> None:

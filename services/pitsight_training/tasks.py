@@ -16,6 +16,7 @@ class TrainPlan(Plan):
     name: str
     datasets: list[Dataset]
     settings: dict[str, Any]
+    base: Model | None = None
 
     @property
     def task(self) -> str:
@@ -43,7 +44,7 @@ class EvaluatePlan(Plan):
 class Task(Protocol):
     """What a module in TASKS offers."""
 
-    def settings(self, values: Mapping[str, Any]) -> Settings: ...
+    def settings(self, values: Mapping[str, Any], base: Model | None) -> Settings: ...
 
     def train(self, plan: TrainPlan, job: JobContext) -> Model:
         """Write the model's files under the job's data prefix, and give its manifest."""

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pitsight.lidar.answers import CloudAnswer, Detection
     from pitsight.lidar.mounting import Mounting, Volume
     from pitsight.models import detect, load_model
+    from pitsight.ros.bags import read_bag
     from pitsight.vehicle.client import Client
     from pitsight.vehicle.frames import VehicleAnswer
     from pitsight.vehicle.spool import Spool
@@ -30,12 +31,14 @@ __all__ = [
     "Volume",
     "detect",
     "load_model",
+    "read_bag",
 ]
 
 _MODULES = {
     "lidar.answers": ("CloudAnswer", "Detection"),
     "lidar.mounting": ("Mounting", "Volume"),
     "models": ("detect", "load_model"),
+    "ros.bags": ("read_bag",),
     "vehicle.client": ("Client",),
     "vehicle.frames": ("VehicleAnswer",),
     "vehicle.spool": ("Spool",),

@@ -11,7 +11,7 @@ from pitsight.store import FolderStore, Store, json_keys
 
 STARTERS = FolderStore(Path(__file__).parent / "starters")
 """The models that ship in the package, laid out as any other store."""
-DEFAULT_CLOUD_MODEL = "mine-lidar"
+DEFAULT_CLOUD_MODELS = ("mine-lidar", "near-lidar")
 
 _Item = TypeVar("_Item", bound=Item)
 

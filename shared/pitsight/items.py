@@ -3,9 +3,9 @@
 import json
 import re
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from pitsight.errors import InputError
 
@@ -22,6 +22,15 @@ def checked_name(name: str) -> str:
             "underscores, starting with a letter or digit."
         )
     return name
+
+
+def checked_label(label: str) -> str:
+    if not (0 < len(label) <= 64 and label.isprintable() and label == label.strip()):
+        raise InputError(f"{label[:80]!r} cannot be a class name: use 1 to 64 printable characters.")
+    return label
+
+
+Label = Annotated[str, AfterValidator(checked_label)]
 
 
 class Record(BaseModel):
@@ -82,7 +91,9 @@ class Recording(Item):
     sites: list[str]
     """Equal names mean the same place, in any recording."""
     knows_objects: bool = True
-    """False for frames from a vehicle, which come with nothing to make labels from."""
+    """False for bare scans, which come with nothing to make labels from."""
+    notes: list[str] = []
+    """What its import left out or assumed."""
 
 
 class SplitSize(Record):
@@ -99,6 +110,8 @@ class Dataset(Item):
     recording: str
     sites: list[str]
     splits: dict[Split, SplitSize]
+    notes: list[str] = []
+    """What its import left out, or doubts."""
 
     def require_objects(self, split: Split | None = None) -> None:
         if not any(size.objects for name, size in self.splits.items() if split in (None, name)):
@@ -118,6 +131,8 @@ class Lineage(Record):
     minutes: float
     device: str
     package_version: str
+    base: str | None = None
+    """The model that it was fine-tuned from."""
 
 
 class Model(Item):

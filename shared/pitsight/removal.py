@@ -6,10 +6,12 @@ from pathlib import PurePosixPath
 
 from pitsight.catalog import Catalog
 from pitsight.errors import ConflictError, InputError, NotFoundError
+from pitsight.inputs import input_prefixes
 from pitsight.items import Dataset, Item, Model, Versioned
 from pitsight.jobs import Job, JobRecords
 from pitsight.promotion import earlier_versions
 from pitsight.store import Store
+from pitsight.uploads import Upload
 
 KEEP = timedelta(days=7)
 """How long a failed job or an unfinished upload can be resumed, and a request id is remembered."""
@@ -72,13 +74,16 @@ def collect_leftovers(catalog: Catalog, keep: timedelta = KEEP) -> list[str]:
         if job.state == "failed" and (job.updated or job.created) <= cutoff:
             job = _given_up(records, job)
         if job.state not in ("succeeded", "cancelled"):
-            claimed |= {job.data, job.scratch}
+            claimed |= {job.data, job.scratch, *input_prefixes(job.request)}
         elif job.state == "succeeded" and job.step == "evaluate":
             claimed.add(job.data)
     claimed.update(catalog.owners())
     doomed = [(root, name) for root, name in folders if f"{root}/{name}" not in claimed]
     for root, name in doomed:
-        store.delete(f"{root}/{name}")
+        if root == "data" and name.startswith(("upload-", "input-")):
+            Upload(catalog, name).discard_if_abandoned()
+        else:
+            store.delete(f"{root}/{name}")
     return sorted({name for _, name in doomed})
 
 

@@ -3,7 +3,7 @@
 from pitsight.errors import PitsightError
 from pitsight.items import Model
 from pitsight.lidar import wire
-from pitsight.lidar.predictor import LidarPredictor, detect_in
+from pitsight.lidar.predictor import LidarPredictor, partial_answer
 from pitsight.models import predictor_of
 from pitsight.rpc.status import no_answer
 from pitsight.runtime import onnx_network
@@ -29,11 +29,11 @@ def answer(predictor: LidarPredictor, request: pb.DetectRequest) -> cloud_pb2.Cl
     min_score = request.min_score if request.HasField("min_score") else None
     mounting = wire.mounting_of(request.mounting) if request.HasField("mounting") else None
     ignore = [wire.volume_of(box) for box in request.ignore]
-    return wire.answer_message(detect_in(cloud, [predictor], min_score, None, mounting, ignore))
+    return wire.answer_message(partial_answer(cloud, [predictor], min_score, None, mounting, ignore))
 
 
 class ServedModel:
-    """A lone frame is quickest on all cores. Frames side by side would fight for them, so each gets a share."""
+    """A lone frame is quickest on all cores. Frames side by side would fight, so each gets a share."""
 
     def __init__(self, bundle: bytes, instances: int) -> None:
         self._alone, self._crowded = load_bundle(bundle), load_bundle(bundle, max(instances, 2))

@@ -4,10 +4,10 @@ import difflib
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from pitsight.errors import InputError
 
@@ -26,8 +26,12 @@ def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
     return pair
 
 
-Span = Annotated[tuple[_Value, _Value], AfterValidator(_ordered)]
-"""The lowest and highest value of something that is drawn at random."""
+def _paired(value: object) -> object:
+    return (value, value) if isinstance(value, int | float) else value
+
+
+Span = Annotated[tuple[_Value, _Value], BeforeValidator(_paired), AfterValidator(_ordered)]
+"""The lowest and highest value of something that is drawn at random, or its only one."""
 
 
 class Settings(BaseModel):
@@ -93,6 +97,8 @@ def parse(kind: type[_Model], values: Mapping[str, Any]) -> _Model:
         if first["type"] == "extra_forbidden":
             raise InputError(f"Unknown setting '{key}'; {_suggestion(kind, path)}") from None
         reason = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "missing" and isinstance(first["loc"][-1], str):
+            raise InputError(f"Setting '{key}' is missing.") from None
         if first["type"] in ("tuple_type", "missing", "too_long"):
             reason = "give a list of the right length, such as [low, high]"
         subject = f"Setting '{key}' is" if key else "The settings are"
@@ -102,5 +108,6 @@ def parse(kind: type[_Model], values: Mapping[str, Any]) -> _Model:
 def _suggestion(kind: Any, path: list[str]) -> str:
     for section in path[:-1]:
         kind = kind.model_fields[section].annotation
+        kind = next(iter(get_args(kind)), kind)  # Of a list of sections, or of an optional one.
     close = difflib.get_close_matches(path[-1].lower(), kind.model_fields, n=1)
     return f"did you mean '{close[0]}'?" if close else f"the keys there are {', '.join(kind.model_fields)}."

@@ -127,5 +127,12 @@ class FolderStore:
                 # Without this, a power cut could leave a manifest that names empty files.
                 os.fsync(file.fileno())
             publish(partial, path)
+            # An item's files need not outlast a power cut before its manifest does.
+            if os.name == "posix" and not key.startswith(("data/", "scratch/")):
+                folder = os.open(path.parent, os.O_RDONLY)
+                try:
+                    os.fsync(folder)
+                finally:
+                    os.close(folder)
         finally:
             partial.unlink(missing_ok=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from pitsight.catalog import Catalog
-from pitsight.errors import InputError, NotFoundError
+from pitsight.errors import InputError, NotFoundError, UnavailableError
 from pitsight.items import Item, Versioned
 from pitsight.store import digest
 
@@ -29,12 +29,30 @@ class Upload:
     def _key(self) -> str:
         return f"uploads/{self.id}.json"
 
+    @property
+    def _tombstone(self) -> str:
+        return f"scratch/{self.id}/discarding"
+
     def begin(self) -> list[str]:
         """The files that have arrived."""
         if self.catalog.store.keys(self.data) and not self.catalog.store.exists(self._key):
             self._require_unused()
-        self.catalog.store.put(self._key, Versioned().to_bytes())
+        with self.catalog.store.lock(self._key):
+            if self.catalog.store.exists(self._tombstone):
+                raise UnavailableError("What was left of that upload is being removed; try again shortly.")
+            self.catalog.store.put(self._key, Versioned().to_bytes())
         return self.files()
+
+    def discard_if_abandoned(self) -> None:
+        """Deleting takes longer than a lock may be held, so a tombstone keeps the sender out meanwhile."""
+        store = self.catalog.store
+        with store.lock(self._key):
+            if store.exists(self._key):
+                return
+            store.put(self._tombstone, b"")
+        if self.data not in self.catalog.owners():
+            store.delete(self.data)
+        store.delete(f"scratch/{self.id}")
 
     def files(self) -> list[str]:
         return [key.removeprefix(f"{self.data}/") for key in self.catalog.store.keys(self.data)]

@@ -1,7 +1,12 @@
+from datetime import timedelta
+
 import pytest
 
 from pitsight.errors import ConflictError, InputError, NotFoundError
-from pitsight.items import Model, Recording
+from pitsight.items import Model, Recording, Versioned
+from pitsight.jobs import Job, JobRecords
+from pitsight.jobs.requests import Annotate
+from pitsight.uploads import Upload
 
 
 def _recording(name="r"):
@@ -54,3 +59,26 @@ def test_newer_and_damaged_manifests_are_refused_by_name(workspace, content, cau
     workspace.store.put("recordings/r.json", content)
     with pytest.raises(InputError, match=f"recordings/r.json .*{cause}"):
         workspace.catalog.get(Recording, "r")
+
+
+def test_a_job_that_waits_for_its_input_already_needs_it(workspace):
+    recording = workspace.simulate("mine", "awaited", frames=1)
+    JobRecords(workspace.store).save(Job.new(Annotate(recording="awaited"), "lidar", None, after="earlier"))
+    with pytest.raises(ConflictError, match="needs recording 'awaited'"):
+        workspace.delete(recording)
+
+
+def test_an_upload_that_resumes_while_leftovers_are_collected_keeps_its_files(workspace, monkeypatch):
+    upload = Upload.of(workspace.catalog, "shovel", "id")
+    upload.begin()
+    workspace.store.put(f"{upload.data}/frame", b"")
+    owners = workspace.catalog.owners
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            workspace.catalog,
+            "owners",
+            lambda: workspace.store.put(f"uploads/{upload.id}.json", Versioned().to_bytes()) or owners(),
+        )
+        workspace.collect_leftovers(timedelta(0))
+    assert upload.files() == ["frame"]
+    assert (workspace.collect_leftovers(timedelta(0)), upload.files()) == ([upload.id], [])

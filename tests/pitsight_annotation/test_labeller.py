@@ -6,7 +6,7 @@ from pitsight.geometry.transforms import pose
 from pitsight.items import Recording
 from pitsight.lidar.dataset import difficulty
 from pitsight.lidar.recording import Poses, RecordedObject
-from pitsight_annotation.lidar.labeller import LabelSettings, box_from_poses, distinct_frames
+from pitsight_annotation.lidar.labeller import LabelSettings, distinct_frames
 
 CUBE = np.indices((2, 2, 2)).reshape(3, -1).T - 0.5
 
@@ -16,7 +16,8 @@ CUBE = np.indices((2, 2, 2)).reshape(3, -1).T - 0.5
     [(0, 751, "easy"), (9.9, 750, "moderate"), (-10.1, 751, "moderate"), (10.1, 100, "hard"), (0, 99, None)],
 )
 def test_difficulty(rise, points, level):
-    assert difficulty(rise, points) == level
+    assert difficulty((0, 0, rise, 24, 9, 10, 0), points) == level
+    assert difficulty((0, 0, rise, 4, 2, 1.5, 0), (points + 3 * (points > 750)) // 4) == level
 
 
 def test_a_box_follows_the_articulation_in_the_sensors_frame():
@@ -29,8 +30,8 @@ def test_a_box_follows_the_articulation_in_the_sensors_frame():
         [CUBE * 4, (CUBE + np.array([0.5, 0, 0])) * (10, 1, 1)],
     )
     item = RecordedObject(label="excavator", parts=[0, 1])
-    assert box_from_poses(item, poses, 0) == pytest.approx([35, 0, -5, 14, 4, 4, 0])
-    assert box_from_poses(item, poses, 1) == pytest.approx([30.25, 0, -1, 4.5, 4, 12, 0])
+    assert poses.box(item, 0) == pytest.approx([35, 0, -5, 14, 4, 4, 0])
+    assert poses.box(item, 1) == pytest.approx([30.25, 0, -1, 4.5, 4, 12, 0])
 
 
 def test_thinning_keeps_frames_that_moved_or_turned():
@@ -47,11 +48,16 @@ def test_labels_agree_with_the_points(varied):
         covered = np.zeros(len(points), int)
         for item, crop in zip(frame.objects, sample.files.crops(frame), strict=True):
             assert np.array_equal(crop, points[inside(points, np.array(item.box))])
-            assert (item.points, item.difficulty) == (len(crop), difficulty(item.box[2], len(crop)))
+            assert (item.points, item.difficulty) == (len(crop), difficulty(item.box, len(crop)))
             with_noise = np.add(item.box, (0, 0, 0, 0.8, 0.8, 0.8, 0))
-            covered[inside(points, with_noise)] |= {"excavator": 1, "haul_truck": 2}[item.label]
+            covered[inside(points, with_noise)] |= 2 << [
+                "excavator",
+                "haul_truck",
+                "light_vehicle",
+                "person",
+            ].index(item.label)
         classes = sample.files.point_classes(frame)
-        assert ((covered & classes) == classes).all()
+        assert (covered >> classes & 1)[classes > 0].all()
         assert np.count_nonzero(classes) == sum(item.hits for item in frame.objects)
 
 

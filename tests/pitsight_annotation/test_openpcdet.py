@@ -1,9 +1,13 @@
 import csv
+import pickle
 
 import numpy as np
 import pytest
+import yaml
 
 from pitsight.errors import ConflictError, InputError
+from pitsight.formats.openpcdet_config import read_model_config
+from pitsight.items import Dataset
 from pitsight.lidar.dataset import DIFFICULTIES
 
 
@@ -41,6 +45,20 @@ def test_nothing_is_overwritten_or_left_behind(mine, tmp_path):
     (tmp_path / "mine.txt").write_text("kept")
     with pytest.raises(ConflictError, match="not an empty folder"):
         mine.export("varied", tmp_path)
-    with pytest.raises(InputError, match="choose from openpcdet"):
+    with pytest.raises(InputError, match="choose from openpcdet, mcap"):
         mine.export("varied", tmp_path / "new", format="yolo")
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
+
+
+def test_the_config_and_indexes_agree_with_the_files(mine, tmp_path):
+    mine.export("varied", out := tmp_path / "out")
+    data = yaml.safe_load((out / "pointpillar.yaml").read_text())["DATA_CONFIG"]
+    described = read_model_config(out / "pointpillar.yaml")
+    assert (data["DATA_PATH"], described.classes) == (str(out), mine.get(Dataset, "varied").classes)
+    for mode, (file,) in data["INFO_PATH"].items():
+        assert b"_core" not in (out / file).read_bytes()
+        infos = pickle.loads((out / file).read_bytes())
+        listed = (out / "ImageSets" / f"{data['DATA_SPLIT'][mode]}.txt").read_text().split()
+        assert [info["point_cloud"]["lidar_idx"] for info in infos] == listed
+        boxes = np.loadtxt(out / "labels" / f"{listed[0]}.txt", usecols=range(7), ndmin=2)
+        assert infos[0]["annos"]["gt_boxes_lidar"] == pytest.approx(boxes, abs=1e-4)

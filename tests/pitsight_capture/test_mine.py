@@ -6,7 +6,7 @@ from pitsight.items import Recording
 from pitsight_capture.mine import world
 from pitsight_capture.mine.excavator import nominal_excavator, random_excavator
 from pitsight_capture.mine.pit import dig
-from pitsight_capture.mine.recorder import record_site
+from pitsight_capture.mine.recorder import outline, record_site
 from pitsight_capture.mine.settings import PitSettings, mine_settings
 
 
@@ -30,8 +30,10 @@ def test_a_pit_has_the_size_benches_and_ramp(seed):
 
 def test_a_site_follows_from_its_seed_alone(mine, workspace):
     recording = mine.catalog.get(Recording, "varied")
-    record_site(recording.settings, 1, workspace.store, "same")
-    record_site({**recording.settings, "seed": 5}, 1, workspace.store, "other")
+    for seed, data in ((901, "same"), (5, "other")):
+        record_site(
+            outline({**recording.settings, "seed": seed}, workspace.catalog), 1, workspace.store, data
+        )
     for key in workspace.store.keys("same/points"):
         file = key.removeprefix("same/")
         assert (

@@ -7,7 +7,9 @@ from pitsight.catalog import Catalog
 from pitsight.errors import ConflictError, InputError, NotFoundError, TakenError
 from pitsight.items import Dataset, Model, Recording
 from pitsight.lidar.cloud import Cloud
+from tests.support import ros
 from tests.support.models import add_starter_copy
+from tests.support.site_files import write_digger, write_terrain
 
 
 @pytest.fixture(params=["workspace", pytest.param("server", marks=pytest.mark.system)])
@@ -42,10 +44,11 @@ def test_items_and_jobs_from_making_to_deletion(commands, tmp_path):
 
 
 def test_a_worse_version_needs_force_and_a_rollback_undoes_it(commands, catalog):
-    commands.simulate("mine", "gate", frames=6, seed=904)
+    commands.simulate("mine", "gate", frames=6, seed=904, config={"people": 0, "light_vehicles": 0})
     dataset = commands.annotate("gate", config={"splits": {"val": 0, "test": 1}})
     good = add_starter_copy(catalog, "gated", datasets=["gate"])
-    bad = add_starter_copy(catalog, "gated", predictor={**good.predictor, "unit_m": 0.5})
+    shrunk = [{**scale, "unit_m": 0.5} for scale in good.predictor["scales"]]
+    bad = add_starter_copy(catalog, "gated", predictor={**good.predictor, "scales": shrunk})
     equal = add_starter_copy(catalog, "gated")
     with pytest.raises(InputError, match="Name the version"):
         commands.promote("gated")
@@ -72,3 +75,24 @@ def test_detection(commands, busy_cloud, copies):
     answer = commands.detector(["mine-lidar"], None)(cloud, "scan")
     assert (answer.source, answer.points, answer.models) == ("scan", len(cloud.points), ["mine-lidar:1"])
     assert len(answer.detections) >= 3 * copies
+
+
+def test_a_users_own_files_reach_the_store(commands, tmp_path):
+    objects = {"objects": [{"frames": "truck*", "label": "truck", "size_m": ros.SIZE_M}]}
+    recording = commands.import_data(
+        ros.write_bag(tmp_path / "run.bag", ros.run()), "bagged", objects=objects
+    )
+    assert (recording, commands.annotate("bagged").splits["train"].objects) == (
+        commands.get(Recording, "bagged"),
+        {"truck": 4},
+    )
+    assert commands.export("bagged", tmp_path / "mcap", format="mcap").frames == 4
+    commands.export("bagged", tmp_path / "labels")
+    assert commands.import_data(tmp_path / "labels", "relabelled") == commands.get(Dataset, "relabelled")
+    site = {
+        "terrain": write_terrain(tmp_path / "pit.tif"),
+        "machines": [{"label": "digger", "file": write_digger(tmp_path)}],
+    }
+    commands.simulate("mine", "surveyed", frames=3, config=site)
+    assert commands.annotate("surveyed").classes == ["digger"]
+    assert not list(tmp_path.glob("home/outbox/*"))

@@ -71,7 +71,7 @@ def test_a_reversed_box_matches_but_shows_in_the_heading_error():
 
 def test_the_threshold_lies_between_wrong_and_right_scores():
     outcome = _outcome([(_box(0), "easy")], [(_box(0), 0.5, 0), (_box(1), 0.3, 0)])
-    assert operating_threshold([outcome]) == pytest.approx(0.4, abs=0.011)
+    assert operating_threshold([outcome], outcome.labels[:1]) == pytest.approx(0.4, abs=0.011)
 
 
 def test_openpcdets_figures(outside_samples):

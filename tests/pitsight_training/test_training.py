@@ -11,7 +11,7 @@ from pitsight.items import Dataset, Model
 from pitsight.jobs import JobContext
 from pitsight_training import loop
 
-SMALL_PILLARS = {"widths": {"pillar": 8, "layers": [1, 1, 1], "filters": [8, 8, 8], "upsampled": 8}}
+SMALL_PILLARS = {"widths": {"pillar": [8], "layers": [1, 1, 1], "filters": [8, 8, 8], "upsampled": [8, 8, 8]}}
 
 
 def _weights(workspace, model):
@@ -56,7 +56,13 @@ def test_a_model_claims_no_class_that_it_never_saw(workspace):
         "mine",
         "diggers",
         frames=2,
-        config={"haul_trucks": [0, 0], "loading_share": 0, "excavators": [20, 20]},
+        config={
+            "haul_trucks": [0, 0],
+            "loading_share": 0,
+            "people": 0,
+            "light_vehicles": 0,
+            "excavators": [20, 20],
+        },
     )
     workspace.annotate("diggers")
     model = workspace.train("diggers", name="m", steps=2)
@@ -115,7 +121,12 @@ def test_a_nan_loss_stops_the_job_at_once(mine, recipe):
 
 
 def test_bad_requests_are_refused_before_a_job_exists(workspace):
-    workspace.simulate("mine", "bare", frames=1, config={"excavators": [0, 0], "haul_trucks": [0, 0]})
+    workspace.simulate(
+        "mine",
+        "bare",
+        frames=1,
+        config={"excavators": [0, 0], "haul_trucks": 0, "people": 0, "light_vehicles": 0},
+    )
     workspace.annotate("bare")
     with pytest.raises(InputError, match="'bare' has no objects"):
         workspace.train("bare", name="m")
@@ -132,7 +143,7 @@ def test_bad_requests_are_refused_before_a_job_exists(workspace):
         ({"augment": {"flips": True}}, "'augment.flips'; did you mean 'flip'"),
         ({"z_range_m": [-5, 5]}, "Unknown setting 'z_range_m'"),
         ({"recipe": "pointpillars", "pillar_m": 2.0}, "'pillar_m'"),
-        ({"recipe": "pointpillars", "widths": {"pillar": 0}}, "'widths.pillar'"),
+        ({"recipe": "pointpillars", "widths": {"pillar": [0]}}, "'widths.pillar'"),
         ({"recipe": "voxelnet"}, "choose from relief, pointpillars"),
         ({"minutes": 0}, "'minutes'"),
     ],
@@ -140,3 +151,20 @@ def test_bad_requests_are_refused_before_a_job_exists(workspace):
 def test_wrong_settings(mine, config, sentence):
     with pytest.raises(InputError, match=sentence):
         mine.train("paper", name="m", config=config)
+
+
+@pytest.mark.system
+def test_people_and_machines_each_get_a_grid_of_their_own_size(mine, busy_cloud):
+    model = mine.train("varied", name="everything", steps=4, config={"frames_per_step": 2})
+    large, small = mine.load_model(model.reference).detect(busy_cloud).searched
+    assert (large.classes, large.reach_m) == (["excavator", "haul_truck"], None)
+    assert (small.classes, small.reach_m < 60) == (["light_vehicle", "person"], True)
+
+
+@pytest.mark.system
+def test_a_tuned_starter_keeps_what_it_knew(mine):
+    model = mine.train("varied", name="adapted", base="mine-lidar", steps=3)
+    assert (model.classes, model.lineage.base) == (["excavator", "haul_truck"], "mine-lidar:1")
+    assert mine.evaluate("adapted", "varied").rows[3]["bev_ap"] > 50
+    with pytest.raises(InputError, match="keeps the 'recipe' of mine-lidar:1"):
+        mine.train("varied", name="adapted", base="mine-lidar", recipe="pointpillars")

@@ -63,7 +63,7 @@ def test_a_vehicle_may_predict_pull_and_upload_until_it_is_revoked(
             with pytest.raises(ForbiddenError):
                 act()
     with Client(system.address, secret, max_age_s=5, on_board=tmp_path / "models") as client:
-        assert client.pull() == ["mine-lidar:1"]
+        assert client.pull() == ["mine-lidar:1", "near-lidar:1"]
         spool = Spool(tmp_path / "spool")
         spool.add(busy_cloud)
         assert client.upload(spool, "by-token").source == "uploaded by shovel-7"

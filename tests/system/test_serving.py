@@ -42,9 +42,9 @@ def _plain(points):
 
 @pytest.mark.parametrize("compact", [False, True])
 def test_a_server_gives_the_boxes_of_local_prediction(address, varied, busy_cloud, compact):
-    model = pitsight.load_model()
+    model = pitsight.load_model("mine-lidar")
     surveyed = busy_cloud + np.array([712_345.678, 7_481_234.567, 540.25])
-    with Client(address, compact=compact, max_age_s=10) as client:
+    with Client(address, model="mine-lidar", compact=compact, max_age_s=10) as client:
         for points in [surveyed, *(sample.points() for sample in varied[::3])]:
             _assert_same(client.detect(points), model.detect(points))
 
@@ -54,8 +54,10 @@ def test_mounting_and_ignored_volumes_reach_the_model(address, busy_cloud):
         "mounting": Mounting((1, 2, 9), 0.02, -0.03, 1.0),
         "ignore": [Volume((5, 0, 5), (60, 40, 40), 0.3)],
     }
-    with Client(address, max_age_s=10, min_score=0.3, **view) as client:
-        _assert_same(client.detect(busy_cloud), pitsight.load_model().detect(busy_cloud, 0.3, **view))
+    with Client(address, model="mine-lidar", max_age_s=10, min_score=0.3, **view) as client:
+        _assert_same(
+            client.detect(busy_cloud), pitsight.load_model("mine-lidar").detect(busy_cloud, 0.3, **view)
+        )
 
 
 def test_any_grpc_client_can_send_float32_with_intensity(address, busy_cloud):
@@ -63,7 +65,7 @@ def test_any_grpc_client_can_send_float32_with_intensity(address, busy_cloud):
         request = _plain(np.c_[busy_cloud, np.ones(len(busy_cloud))])
         answer = inference_pb2_grpc.InferenceServiceStub(channel).Detect(request, timeout=10).answer
     assert len(answer.detections) == len(pitsight.detect(busy_cloud).detections) > 0
-    assert answer.searched[0].model == "mine-lidar:1"
+    assert [search.model for search in answer.searched] == ["mine-lidar:1", "near-lidar:1"]
 
 
 def test_a_flooded_stream_skips_frames_and_answers_the_last(address, busy_cloud):

@@ -100,7 +100,7 @@ def test_vehicles_are_served_while_the_store_is_frozen(system, busy_cloud):
 
 def test_a_vehicle_predicts_on_board_while_its_link_is_down(link, busy_cloud, tmp_path):
     with Client(link.address, max_age_s=MAX_AGE_S, on_board=tmp_path) as client, client.stream() as stream:
-        assert client.pull() == ["mine-lidar:1"]
+        assert client.pull() == ["mine-lidar:1", "near-lidar:1"]
         served = _answer(stream, busy_cloud)
         link.stall()
         assert _answer(stream, busy_cloud, on_board=True).detections == served.detections
@@ -118,6 +118,8 @@ def test_an_old_or_blind_frame_gets_no_answer(system, busy_cloud):
             client.detect(busy_cloud, time.time() - 3)
         with pytest.raises(NoAnswerError, match="check the sensor"):
             client.detect(np.zeros((5000, 3)))
+        with pytest.raises(NoAnswerError, match="check the sensor"):
+            client.detect(np.random.default_rng(0).normal(0, 0.05, (20_000, 3)))
         with pytest.raises(InputError, match="has not come yet"):
             client.detect(busy_cloud, time.time() * 1000)
 
@@ -164,5 +166,5 @@ def test_the_example_runs_and_needs_no_server_library(system, busy_cloud, tmp_pa
         text=True,
         check=True,
     )
-    assert said.stdout.splitlines()[-1].startswith("['mine-lidar:1'] [('")
+    assert said.stdout.splitlines()[-1].startswith("['mine-lidar:1', 'near-lidar:1'] [('")
     assert len(example.read_text().splitlines()) <= 20

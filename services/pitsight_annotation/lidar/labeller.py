@@ -1,21 +1,20 @@
 """Algorithm 1 of SimMining-3D: boxes, point classes, crops and difficulty, all from recorded poses."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from pitsight.arrays import Floats, Ints
-from pitsight.geometry.boxes import enclosing_box, inside
-from pitsight.geometry.transforms import heading, transform
-from pitsight.items import SPLITS, Recording, SplitSize
-from pitsight.lidar.dataset import DatasetFiles, Frame, LabelledObject, LabelledSite, difficulty
-from pitsight.lidar.recording import Poses, RecordedObject, RecordingFiles, Run
+from pitsight.arrays import Floats, to_npy
+from pitsight.geometry.transforms import transform
+from pitsight.items import Recording
+from pitsight.lidar.dataset import DatasetFiles, Frame, LabelledSite
+from pitsight.lidar.recording import FEWEST_FRAMES_TO_SPLIT, Poses, RecordingFiles
 from pitsight.settings import Settings, parse
 from pitsight.store import Store
 from pitsight_annotation.annotate import SiteSummary
+from pitsight_annotation.lidar.frames import Box, labelled, split_sizes
 from pitsight_annotation.splits import SplitSettings, split_of_site
 
 
@@ -35,20 +34,38 @@ def label_site(
 ) -> SiteSummary:
     rules, source, target = settings(values), RecordingFiles(store, recording.data), DatasetFiles(store, data)
     recorded, split, frames = source.site(site), split_of_site(site, rules.splits), []
+    # Where one stretch of a recording ends and the next begins, a gap keeps two splits apart.
+    gap_s = recorded.follows_s if site and split_of_site(site - 1, rules.splits) != split else None
+    is_brief = len(recording.sites) == 1 and recording.frames < FEWEST_FRAMES_TO_SPLIT
+    opens_at = None
     for run in recorded.runs:
         poses = source.poses(run)
-        classes = np.array([0, *(1 + recording.classes.index(item.label) for item in run.objects)], np.uint8)
-        for index in distinct_frames(poses, rules):
+        opens_at = poses.times_s[0] + (gap_s or 0) if opens_at is None else opens_at
+        for index in range(len(run.frames)) if is_brief else distinct_frames(poses, rules):
+            if gap_s and poses.times_s[index] < opens_at:
+                continue
             name = run.frames[index]
-            instances = source.instances(name)
-            objects, crops = _visible_objects(run, poses, index, source.points(name), instances)
+            points = _level_points(source, target, name, poses.level_from_sensor)
+            boxes = [Box(item.label, poses.box(item, index)) for item in run.objects]
+            instances = source.instances(name) if run.has_instances else None
+            objects, point_classes, crops = labelled(points, boxes, recording.classes, instances)
             frames.append(Frame(id=name, group=recorded.name, split=split, objects=objects))
-            store.copy(source.points_key(name), target.points_key(name))
-            target.put_labels(frames[-1], classes[instances], crops)
+            target.put_labels(frames[-1], point_classes, crops)
     target.put_site(site, LabelledSite(frames=frames))
-    return SiteSummary(
-        splits={split: _size([frame for frame in frames if frame.split == split]) for split in SPLITS}
-    )
+    return SiteSummary(splits=split_sizes(frames))
+
+
+def _level_points(
+    source: RecordingFiles[Store], target: DatasetFiles[Store], frame: str, tilt: Floats
+) -> Floats:
+    """Put a frame's points in the dataset, without the sensor's tilt."""
+    rows = source.rows(frame)
+    if np.array_equal(tilt, np.eye(4)):
+        source.store.copy(source.points_key(frame), target.points_key(frame))
+    else:
+        rows[:, :3] = transform(tilt, rows[:, :3])
+        target.store.put(target.points_key(frame), to_npy(rows))
+    return np.ascontiguousarray(rows[:, :3])
 
 
 def distinct_frames(poses: Poses, rules: LabelSettings) -> Iterator[int]:
@@ -62,37 +79,3 @@ def distinct_frames(poses: Poses, rules: LabelSettings) -> Iterator[int]:
         if moved >= rules.min_move_m or np.arccos(np.clip(cosine, -1, 1)) >= rules.min_turn_rad:
             last = now
             yield index
-
-
-def box_from_poses(item: RecordedObject, poses: Poses, index: int) -> Floats:
-    """The tightest upright box, in the sensor's frame, around all parts as they stand in that frame."""
-    sensor_from_part = (
-        np.linalg.inv(poses.world_from_sensor[index]) @ poses.world_from_part[index, item.parts]
-    )
-    outline = [
-        transform(matrix, poses.outlines[part])
-        for matrix, part in zip(sensor_from_part, item.parts, strict=True)
-    ]
-    return enclosing_box(np.concatenate(outline), heading(sensor_from_part[0]))
-
-
-def _visible_objects(
-    run: Run, poses: Poses, index: int, points: Floats, instances: Ints
-) -> tuple[list[LabelledObject], list[Floats]]:
-    hits = np.bincount(instances, minlength=len(run.objects) + 1)[1:]
-    objects, crops = [], []
-    for item, own in zip(run.objects, hits.tolist(), strict=True):
-        box = box_from_poses(item, poses, index)
-        crop = points.compress(inside(points, box), axis=0)
-        if own or len(crop):
-            level = difficulty(box[2], len(crop))
-            objects.append(
-                LabelledObject(label=item.label, box=tuple(box), points=len(crop), hits=own, difficulty=level)
-            )
-            crops.append(crop)
-    return objects, crops
-
-
-def _size(frames: list[Frame]) -> SplitSize:
-    scored = Counter(item.label for frame in frames for item in frame.objects if item.difficulty)
-    return SplitSize(frames=len(frames), objects=dict(scored))

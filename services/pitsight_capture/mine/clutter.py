@@ -1,6 +1,6 @@
 """Where the structures stand: some in the pit, more on the rim, and a street along one side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -8,22 +8,25 @@ from pitsight.arrays import Floats, Mask
 from pitsight.geometry.transforms import pose
 from pitsight_capture.meshes import Mesh, merge
 from pitsight_capture.mine import structures as kinds
-from pitsight_capture.mine.ground import CELL_M, clearance_m
+from pitsight_capture.mine.ground import CELL_M, Ground, clearance_m
 from pitsight_capture.mine.pit import Pit
+from pitsight_capture.mine.place import Place
 from pitsight_capture.mine.structures import Structure
 
 IN_PIT: dict[Structure, int] = {
     kinds.building: 7, kinds.containers: 3, kinds.tank: 3, kinds.wall: 5, kinds.pole: 12,
-    kinds.conveyor: 5, kinds.tree: 6, kinds.road_vehicle: 6, kinds.boulder: 25,
+    kinds.conveyor: 5, kinds.tree: 6, kinds.lorry: 3, kinds.boulder: 25,
 }  # fmt: skip
 ON_RIM: dict[Structure, int] = {
     kinds.building: 12, kinds.containers: 3, kinds.tank: 4, kinds.wall: 5, kinds.pole: 8,
     kinds.conveyor: 4, kinds.tree: 35, kinds.hedge: 8,
 }  # fmt: skip
 FRONTAGE = (*[kinds.building] * 5, kinds.tree, kinds.tree, kinds.wall, kinds.hedge, kinds.containers)
-KERBSIDE = (*[kinds.road_vehicle] * 4, kinds.tree, kinds.tree, kinds.pole, kinds.pole, kinds.hedge)
+KERBSIDE = (kinds.lorry, *[kinds.tree, kinds.pole] * 3, kinds.hedge)
 
 STREET_HALF_LENGTH_M = 130.0
+PIT_LEVEL_AREA_M2 = 70_000.0
+"""About how much level ground the things of IN_PIT share."""
 
 
 def street_y(pit: Pit) -> float:
@@ -33,9 +36,26 @@ def street_y(pit: Pit) -> float:
 
 def furnish(pit: Pit, amount: float, rng: np.random.Generator) -> tuple[Mesh, Mask]:
     """All structures as one mesh, and the cells on which a machine can still drive."""
-    ground, free = pit.ground, pit.ground.drivable()
+    free = pit.ground.drivable()
+    return _built(pit.ground, free, [*_scattered(pit, free, amount, rng), *_street(pit, amount, rng)])
+
+
+def furnish_terrain(place: Place, amount: float, rng: np.random.Generator) -> Place:
+    """A survey shows little but the ground, and a model must learn what is not a machine."""
+    spots = place.ground.position(np.argwhere(place.clearance_m > 6))
+    share = amount * len(spots) * CELL_M**2 / PIT_LEVEL_AREA_M2
+    things = [
+        (kind(rng), rng.choice(spots), rng.uniform(0, 2 * np.pi))
+        for kind, count in IN_PIT.items()
+        for _ in range(rng.poisson(count * share))
+    ]
+    structures, free = _built(place.ground, place.clearance_m > 0, things)
+    return Place(place.ground, clearance_m(free), merge([place.scenery, structures]))
+
+
+def _built(ground: Ground, free: Mask, things: Iterable[tuple[Mesh, Floats, float]]) -> tuple[Mesh, Mask]:
     placed = []
-    for mesh, xy, yaw in [*_scattered(pit, free, amount, rng), *_street(pit, amount, rng)]:
+    for mesh, xy, yaw in things:
         world_from_structure = pose((*xy, float(ground.height(xy))), yaw)
         placed.append(mesh.moved(world_from_structure))
         low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)

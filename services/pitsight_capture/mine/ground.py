@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from pitsight.arrays import Floats, Ints, Mask
+from pitsight.arrays import Floats, Ints, Mask, compiled
 from pitsight.geometry.transforms import pose
 from pitsight_capture.meshes import Mesh, grid_triangles, merge
 
@@ -36,10 +36,18 @@ class Ground:
     def height(self, xy: Floats) -> Floats:
         return self.heights[self.cell(xy)]
 
+    @property
+    def size_m(self) -> Floats:
+        return np.array([np.ptp(self.xs), np.ptp(self.ys)])
+
+    def surface(self, xy: Floats) -> float:
+        """The height at one position, between the grid's points."""
+        return _between(self.heights, float(xy[0] - self.xs[0]) / CELL_M, float(xy[1] - self.ys[0]) / CELL_M)
+
     def standing(self, xy: Floats, yaw: float, half_span_m: float = 4.0) -> Floats:
         """`world_from_base` of a machine that rests on the ground, tilted as the ground is."""
         forward, left = half_span_m * np.array([(np.cos(yaw), np.sin(yaw)), (-np.sin(yaw), np.cos(yaw))])
-        front, back, port, starboard = self.height(xy + np.array([forward, -forward, left, -left])).tolist()
+        front, back, port, starboard = map(self.surface, xy + np.array([forward, -forward, left, -left]))
         pitch, roll = np.arctan(np.array([back - front, port - starboard]) / (2 * half_span_m))
         return pose((*xy, (front + back + port + starboard) / 4), yaw, pitch, roll)
 
@@ -61,6 +69,27 @@ class Ground:
         return merge(
             [_sheet(self.xs, self.ys, self.heights), *(_sheet(xs, ys, np.zeros(1)) for xs, ys in plains)]
         )
+
+
+@compiled
+def _between(heights: Floats, u: float, v: float) -> float:
+    rows, columns = heights.shape
+    i, j = min(max(int(u), 0), rows - 2), min(max(int(v), 0), columns - 2)
+    u, v = min(max(u - i, 0.0), 1.0), min(max(v - j, 0.0), 1.0)
+    near, far = (
+        (1 - v) * heights[i, j] + v * heights[i, j + 1],
+        (1 - v) * heights[i + 1, j] + v * heights[i + 1, j + 1],
+    )
+    return float((1 - u) * near + u * far)
+
+
+def filled(heights: Floats, cell_m: float = CELL_M) -> tuple[Floats, Floats]:
+    """Each height that is not finite replaced by the nearest that is, and how far away that was."""
+    is_missing = ~np.isfinite(heights)
+    if is_missing.all():
+        return np.zeros_like(heights), np.full_like(heights, np.inf)
+    distance, nearest = ndimage.distance_transform_edt(is_missing, return_indices=True)
+    return heights[tuple(nearest)], distance * cell_m
 
 
 def _sheet(xs: Floats, ys: Floats, heights: Floats) -> Mesh:

@@ -1,42 +1,49 @@
-"""Recording a simulated mine with a LiDAR, one pit per shard."""
+"""Recording a simulated mine with a LiDAR, one site per shard."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from pitsight.catalog import Catalog
+from pitsight.errors import InputError
+from pitsight.items import Recording
 from pitsight.lidar.recording import Poses, RecordedObject, RecordingFiles, Run, Site
-from pitsight.store import Store
+from pitsight.settings import parse
+from pitsight.store import Store, digest
 from pitsight_capture import lidar
 from pitsight_capture.mine import world
 from pitsight_capture.mine.settings import MineSettings, mine_settings
+from pitsight_capture.own.belongings import Belongings
 from pitsight_capture.simulate import Outline
 from pitsight_capture.staging import Take
 
-FEWEST_SITES = 3
-"""Even a short recording has a pit each for training, validation and test."""
 
-
-def outline(values: Mapping[str, Any]) -> Outline:
+def outline(values: Mapping[str, Any], catalog: Catalog) -> Outline:
     settings = mine_settings(values)
+    backgrounds = [catalog.get(Recording, name) for name in settings.backgrounds]
+    if labelled := [recording.name for recording in backgrounds if recording.knows_objects]:
+        raise InputError(f"Recording '{labelled[0]}' has objects, which would go unlabelled in a background.")
     return Outline(
         task="lidar",
         settings=settings.model_dump(mode="json"),
-        classes=world.classes(settings),
+        classes=settings.classes,
         frames=settings.frames,
-        sites=[_site_name(settings, site) for site in range(_site_count(settings))],
+        sites=[_site_name(settings, site) for site in range(settings.site_count)],
+        inputs=backgrounds,
     )
 
 
-def record_site(values: Mapping[str, Any], site: int, store: Store, data: str) -> None:
-    settings, files = mine_settings(values), RecordingFiles(store, data)
-    frames = range(*(settings.frames * index // _site_count(settings) for index in (site, site + 1)))
+def record_site(outline: Outline, site: int, store: Store, data: str) -> None:
+    settings, files = parse(MineSettings, outline.settings), RecordingFiles(store, data)
+    frames = range(*(settings.frames * index // settings.site_count for index in (site, site + 1)))
     runs = [
         frames[start : start + settings.frames_per_run]
         for start in range(0, len(frames), settings.frames_per_run)
     ]
-    stage = world.stage(settings, site, [len(run) for run in runs])
+    stage = world.stage(
+        settings, site, [len(run) for run in runs], Belongings.load(settings, outline.inputs, store)
+    )
     recorded = []
     for number, (run_frames, take) in enumerate(zip(runs, stage.takes, strict=True)):
         run = Run(
@@ -52,12 +59,9 @@ def record_site(values: Mapping[str, Any], site: int, store: Store, data: str) -
     files.put_site(site, Site(name=_site_name(settings, site), runs=recorded))
 
 
-def _site_count(settings: MineSettings) -> int:
-    return max(math.ceil(settings.frames / settings.frames_per_site), min(settings.frames, FEWEST_SITES))
-
-
 def _site_name(settings: MineSettings, site: int) -> str:
-    return f"pit-{settings.seed}-{site}"
+    ground = settings.backgrounds or ([settings.terrain.sha256] if settings.terrain else [])
+    return f"{f'own-{digest(*ground)[:6]}' if ground else 'pit'}-{settings.seed}-{site}"
 
 
 def _objects(take: Take) -> list[RecordedObject]:
@@ -71,5 +75,5 @@ def _objects(take: Take) -> list[RecordedObject]:
 def _poses(take: Take) -> Poses:
     none = np.empty((len(take.times_s), 0, 4, 4))
     world_from_part = np.concatenate([none, *(actor.world_from_part for actor in take.actors)], axis=1)
-    outlines = [part.vertices for actor in take.actors for part in actor.parts]
-    return Poses(take.times_s, take.world_from_sensor, world_from_part, outlines)
+    outlines = [part.outline for actor in take.actors for part in actor.parts]
+    return Poses(take.times_s, take.world_from_sensor, world_from_part, outlines, take.level_from_sensor)

@@ -65,17 +65,19 @@ def pole(rng: np.random.Generator) -> Mesh:
     return merge([rod((0, 0, FOOTING_M), (0, 0, height), rng.uniform(0.1, 0.3), 5), arm])
 
 
-def _leaves(
-    rng: np.random.Generator, centre: tuple[float, float, float], radii: tuple[float, float, float]
+def leaves(
+    rng: np.random.Generator,
+    centre: tuple[float, float, float],
+    radii: tuple[float, float, float],
+    count: int = 110,
 ) -> Mesh:
     """Loose triangles in an ellipsoid, so that rays reach different depths as they do in foliage."""
-    count = 110
     spots = rng.normal(size=(count, 1, 3))
     spots *= rng.uniform(0.4, 1, (count, 1, 1)) / np.linalg.norm(spots, axis=-1, keepdims=True)
     corners = (
         spots * radii
         + centre
-        + rng.uniform(-1, 1, (count, 3, 3)) * np.cbrt(np.prod(radii)) * rng.uniform(0.2, 0.4)
+        + rng.uniform(-1, 1, (count, 3, 3)) * np.cbrt(np.prod(radii)) * rng.uniform(2, 4) / np.sqrt(count)
     )
     return Mesh(corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3))
 
@@ -84,7 +86,7 @@ def tree(rng: np.random.Generator) -> Mesh:
     height = rng.uniform(4, 17)
     spread, crown = height * rng.uniform(0.18, 0.5), height * rng.uniform(0.25, 0.45)
     trunk = rod((0, 0, FOOTING_M), (0, 0, height - crown), height * 0.025, 5)
-    return merge([trunk, _leaves(rng, (0, 0, height - crown), (spread, spread, crown))])
+    return merge([trunk, leaves(rng, (0, 0, height - crown), (spread, spread, crown))])
 
 
 def hedge(rng: np.random.Generator) -> Mesh:
@@ -92,7 +94,7 @@ def hedge(rng: np.random.Generator) -> Mesh:
     return merge(
         [
             lump(rng, (0, 0, 0), (0.9 * half, 0.8 * width, height), 0.2),
-            _leaves(rng, (0, 0, 1), (half, width, height)),
+            leaves(rng, (0, 0, 1), (half, width, height)),
         ]
     )
 
@@ -115,17 +117,10 @@ def conveyor(rng: np.random.Generator) -> Mesh:
     return merge(solids)
 
 
-def road_vehicle(rng: np.random.Generator) -> Mesh:
-    """A parked car, van, lorry or bus."""
-    large = rng.random() < 0.25
-    half, width, top = (
-        rng.uniform((3, 1.1, 2.4), (7, 1.3, 4)) if large else rng.uniform((1.9, 0.8, 1.4), (2.7, 1, 2))
-    )
-    cabin = [
-        (-0.95 * half, 0.9),
-        (0.95 * half if large else 0.5 * half, 0.9),
-        (0.9 * half if large else 0, top),
-    ]
+def lorry(rng: np.random.Generator) -> Mesh:
+    """A parked lorry or bus."""
+    half, width, top = rng.uniform((3.4, 1.15, 2.8), (7, 1.3, 4))
+    cabin = [(-0.95 * half, 0.9), (0.95 * half, 0.9), (0.9 * half, top)]
     axles = [rod((x, -width, 0.35), (x, width, 0.35), 0.38, 6) for x in (-0.6 * half, 0.6 * half)]
     body = box((-half, half), (-width, width), (0.3, 0.9))
     return merge([body, prism([*cabin, (-0.9 * half, top)], (-0.95 * width, 0.95 * width)), *axles])

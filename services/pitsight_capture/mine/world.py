@@ -1,65 +1,101 @@
-"""One mine site, staged: the pit, its clutter, and run after run of sensor and machines."""
+"""One mine site, staged: its ground, and run after run of sensor, machines and people."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from pitsight.arrays import Floats
 from pitsight.errors import InputError
-from pitsight.geometry.transforms import pose
+from pitsight.geometry.transforms import pose, transform
 from pitsight_capture.meshes import merge
 from pitsight_capture.mine import clutter, paper, traffic
+from pitsight_capture.mine.crowd import Crowd, Wardrobe
 from pitsight_capture.mine.excavator import random_excavator
 from pitsight_capture.mine.ground import clearance_m
-from pitsight_capture.mine.pit import Pit, dig
-from pitsight_capture.mine.settings import MineSettings
+from pitsight_capture.mine.pit import dig
+from pitsight_capture.mine.place import Place
+from pitsight_capture.mine.settings import MachineSettings, MineSettings
 from pitsight_capture.mine.truck import random_truck
 from pitsight_capture.mine.yard import Yard, straight_path
+from pitsight_capture.own.backgrounds import place_in
+from pitsight_capture.own.belongings import Belongings
+from pitsight_capture.own.rig import Rig
+from pitsight_capture.own.terrain import place_on
 from pitsight_capture.staging import Actor, Stage, Take
 
 MACHINE_RANGE_M = (14.0, 200.0)
 ATTEMPTS = 200
+NOTHING_OWN = Belongings()
 
 
-def classes(settings: MineSettings) -> list[str]:
-    return [traffic.EXCAVATOR] if settings.preset == "paper" else [traffic.EXCAVATOR, traffic.HAUL_TRUCK]
-
-
-def stage(settings: MineSettings, site: int, run_lengths: list[int]) -> Stage:
-    """The pit follows from the seed and the site's index alone, and each run from those and its own."""
+def stage(settings: MineSettings, site: int, run_lengths: list[int], own: Belongings = NOTHING_OWN) -> Stage:
+    """The ground follows from the seed and the site's index alone, and each run from those and its own."""
 
     def stream(*path: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=(site, *path)))
 
-    pit = dig(settings.pit, stream(0))
-    structures, free = clutter.furnish(pit, settings.clutter, stream(1))
-    director = _Director(settings, pit, clearance_m(free))
-    takes = (
-        director.take(site + run, np.arange(length) * settings.frame_interval_s, stream(2, run))
+    wardrobe = Wardrobe(partial(stream, 4))
+    runs = [
+        (np.arange(length) * settings.frame_interval_s, stream(2, run))
         for run, length in enumerate(run_lengths)
-    )
-    return Stage(merge([pit.ground.mesh(), structures]), takes)
+    ]
+    if own.scans:
+        return Stage(merge([]), _takes_in_scans(settings, site, own, wardrobe, runs))
+    if own.terrain:
+        place = clutter.furnish_terrain(place_on(own.terrain, stream(0)), settings.clutter, stream(1))
+    else:
+        pit = dig(settings.pit, stream(0))
+        structures, free = clutter.furnish(pit, settings.clutter, stream(1))
+        scenery = merge([pit.ground.mesh(), structures])
+        place = Place(pit.ground, clearance_m(free), scenery, pit.ramp, clutter.street_y(pit))
+    director = _Director(settings, place, own, wardrobe)
+    return Stage(place.scenery, (director.take(site + number, *run) for number, run in enumerate(runs)))
+
+
+def _takes_in_scans(
+    settings: MineSettings,
+    site: int,
+    own: Belongings,
+    wardrobe: Wardrobe,
+    runs: list[tuple[Floats, np.random.Generator]],
+) -> Iterator[Take]:
+    """Each site has a stretch of the scans to itself, if there are enough, so that splits share none."""
+    first, last = (len(own.scans) * index // settings.site_count for index in (site, site + 1))
+    for times_s, rng in runs:
+        scan = own.scans[int(rng.integers(first, max(last, first + 1)))]
+        points, tilt = scan.files.points(scan.frame), scan.files.poses(scan.run).level_from_sensor
+        tilt = settings.lidar.level_from_sensor if np.array_equal(tilt, np.eye(4)) else tilt
+        director = _Director(settings, place_in(transform(tilt, points)), own, wardrobe)
+        yield replace(director.take(0, times_s, rng), level_from_sensor=tilt, backdrop=points)
 
 
 @dataclass(frozen=True)
 class _Director:
     settings: MineSettings
-    pit: Pit
-    clearance_m: Floats
+    place: Place
+    own: Belongings
+    wardrobe: Wardrobe
 
     def take(self, number: int, times_s: Floats, rng: np.random.Generator) -> Take:
         for _ in range(ATTEMPTS):
-            yard = Yard(self.pit.ground, self.clearance_m)
+            yard = Yard(self.place.ground, self.place.clearance_m)
             if self.settings.preset == "paper":
                 take = self._paper_take(yard, list(paper.Placement)[number % 3], times_s, rng)
             else:
                 take = self._varied_take(yard, times_s, rng)
             if take:
+                take = replace(take, level_from_sensor=self.settings.lidar.level_from_sensor)
                 dusty = rng.random() < self.settings.dust_share
-                sensor = take.world_from_sensor[0, :3, 3]
+                sensor = take.world_from_mount[0, :3, 3]
                 return replace(take, dust=traffic.raise_dust(take.actors, sensor, rng)) if dusty else take
             number += rng.random() < 0.05  # A pit may have no room at all for one of the paper's placements.
+        if self.own.terrain:
+            raise InputError(
+                "The terrain has too little level ground for a sensor and these machines; "
+                "check that it is in metres with z up, or lower 'clutter'."
+            )
         raise InputError(
             "The pit has no room for these machines; lower 'excavators', 'clutter' or 'frames_per_run'."
         )
@@ -67,41 +103,63 @@ class _Director:
     def _paper_take(
         self, yard: Yard, placement: paper.Placement, times_s: Floats, rng: np.random.Generator
     ) -> Take | None:
-        cells = np.argwhere(paper.sensor_cells(yard.ground, self.clearance_m, placement))
+        cells = np.argwhere(paper.sensor_cells(yard.ground, yard.clearance_m, placement))
         if len(cells) == 0:
             return None
         station = yard.ground.position(rng.choice(cells))
-        world_from_sensor = self._trailer(yard, station, times_s, rng)
-        count = int(rng.integers(*self.settings.excavators, endpoint=True))
+        world_from_mount = self._trailer(yard, station, times_s, rng)
+        count = _count(self.settings.excavators, rng)
         actors = paper.excavators(yard, station, placement, count, times_s, rng)
-        return Take(times_s, world_from_sensor, actors) if len(actors) == count else None
+        return Take(times_s, world_from_mount, actors) if len(actors) == count else None
 
     def _varied_take(self, yard: Yard, times_s: Floats, rng: np.random.Generator) -> Take | None:
-        settings, carrier = self.settings, None
-        world_from_sensor: Floats
-        if settings.platform == "machine" or (settings.platform == "mixed" and rng.random() < 0.4):
+        settings, street_y, carrier, in_street = self.settings, self.place.street_y, None, False
+        world_from_mount: Floats
+        if self.own.scans:
+            yard.take(np.zeros((len(times_s), 2)), 3.0)
+            world_from_mount = np.tile(np.eye(4), (len(times_s), 1, 1))
+        elif yard.clearance_m.max() < 3:
+            return None
+        elif settings.platform == "machine" or (settings.platform == "mixed" and rng.random() < 0.4):
             carrier, mount = self._carrier(yard, times_s, rng)
             if carrier is None:
                 return None
-            world_from_sensor = carrier.world_from_part[:, 0] @ pose(mount)
+            world_from_mount = carrier.world_from_part[:, 0] @ pose(mount)
         else:
-            in_street = settings.clutter > 0 and rng.random() < 0.15
-            station = (
-                np.array([rng.uniform(-90, 90), clutter.street_y(self.pit)])
-                if in_street
-                else self._open_spot(3, rng)
-            )
-            world_from_sensor = self._trailer(yard, station, times_s, rng)
+            in_street = street_y is not None and settings.clutter > 0 and rng.random() < settings.street_share
+            station = np.array([rng.uniform(-90, 90), street_y]) if in_street else self._open_spot(3, rng)
+            world_from_mount = self._trailer(yard, station, times_s, rng)
+        path = world_from_mount[:, :2, 3]
+        machines = self._machines(yard, path[0], times_s, rng)
+        if self.own.terrain and not machines and any(machine.count[0] for machine in settings.machines):
+            return None
+        crowd = Crowd(yard, self.wardrobe, path, [*machines, *filter(None, [carrier])], times_s, rng)
+        # Half of the props come first, so that people stand beside props as often as props beside people.
+        props = _count(settings.props, rng)
+        vehicles, early = (
+            crowd.light_vehicles(_count(settings.light_vehicles, rng), in_street),
+            crowd.props(props // 2),
+        )
+        actors = [*machines, *vehicles, *crowd.people(_count(settings.people, rng))]
         return Take(
-            times_s,
-            world_from_sensor,
-            self._machines(yard, world_from_sensor[0, :2, 3], times_s, rng),
-            carrier,
+            times_s, world_from_mount, actors, carrier, props=merge([early, crowd.props(props - props // 2)])
         )
 
     def _machines(self, yard: Yard, centre: Floats, times_s: Floats, rng: np.random.Generator) -> list[Actor]:
-        def somewhere(place: Callable[[Floats], list[Actor]], footing_m: float) -> list[Actor]:
-            return _first(map(place, yard.spots_around(centre, MACHINE_RANGE_M, footing_m, rng)))
+        def somewhere(
+            place: Callable[[Floats], list[Actor]],
+            footing_m: float,
+            range_m: tuple[float, float] = MACHINE_RANGE_M,
+        ) -> list[Actor]:
+            furthest_m = min(
+                range_m[1], self.settings.lidar.max_range_m, float(np.hypot(*yard.ground.size_m))
+            )
+            return _first(
+                map(
+                    place,
+                    yard.spots_around(centre, (min(range_m[0], furthest_m), furthest_m), footing_m, rng),
+                )
+            )
 
         def excavator() -> list[Actor]:
             machine, loads = random_excavator(rng), rng.random() < self.settings.loading_share
@@ -112,18 +170,24 @@ class _Director:
 
         def truck() -> list[Actor]:
             machine, activity = random_truck(rng, loaded=rng.random() < 0.5), rng.random()
-            if activity < 0.25:
-                return _first(traffic.haul(yard, machine, self.pit.ramp, times_s, rng) for _ in range(5))
+            if activity < 0.25 and (ramp := self.place.ramp) is not None:
+                return _first(traffic.haul(yard, machine, ramp, times_s, rng) for _ in range(5))
             act = traffic.drive if activity < 0.55 else traffic.park
             return somewhere(lambda spot: act(yard, machine, spot, times_s, rng), traffic.TRUCK_FOOTING_M)
 
-        wanted = [(excavator, self.settings.excavators), (truck, self.settings.haul_trucks)]
-        return [
-            actor
-            for make, span in wanted
-            for _ in range(rng.integers(*span, endpoint=True))
-            for actor in make()
+        def own(machine: MachineSettings, rig: Rig) -> list[Actor]:
+            return somewhere(
+                lambda spot: rig.placed(machine.label, yard, spot, times_s, rng),
+                rig.footing_m,
+                machine.range_m or rig.range_m,
+            )
+
+        wanted: list[tuple[Callable[[], list[Actor]], tuple[int, int]]] = [
+            (partial(own, machine, rig), machine.count)
+            for machine, rig in zip(self.settings.machines, self.own.rigs, strict=True)
         ]
+        wanted += [(excavator, self.settings.excavators), (truck, self.settings.haul_trucks)]
+        return [actor for make, span in wanted for _ in range(_count(span, rng)) for actor in make()]
 
     def _carrier(self, yard: Yard, times_s: Floats, rng: np.random.Generator) -> tuple[Actor | None, Floats]:
         spot = self._open_spot(traffic.EXCAVATOR_FOOTING_M, rng)
@@ -131,26 +195,33 @@ class _Director:
             excavator = random_excavator(rng)
             actors, mount = traffic.dig(yard, excavator, spot, times_s, False, rng), excavator.sensor_mount
         else:
-            truck, on_ramp = random_truck(rng, loaded=False), rng.random() < 0.4
+            truck = random_truck(rng, loaded=False)
+            if rng.random() < 0.4 and self.place.ramp is not None:
+                actors = traffic.haul(yard, truck, self.place.ramp, times_s, rng)
+            else:
+                actors = traffic.drive(yard, truck, spot, times_s, rng)
             mount = truck.sensor_mount
-            move = traffic.haul if on_ramp else traffic.drive
-            actors = move(yard, truck, self.pit.ramp if on_ramp else spot, times_s, rng)
         return (actors[0] if actors else None), mount
 
     def _trailer(self, yard: Yard, station: Floats, times_s: Floats, rng: np.random.Generator) -> Floats:
         yard.take(straight_path(station, 0, 0, times_s), 3.0)
-        height = yard.ground.height(station) + rng.uniform(*self.settings.mast_height_m)
-        world_from_sensor = pose(
+        height = yard.ground.height(station) + rng.uniform(*self.settings.lidar.height_m)
+        world_from_mount = pose(
             (*station, height), rng.uniform(0, 2 * np.pi), *rng.normal(0, self.settings.trailer_tilt_rad, 2)
         )
-        return np.tile(world_from_sensor, (len(times_s), 1, 1))
+        return np.tile(world_from_mount, (len(times_s), 1, 1))
 
     def _open_spot(self, footing_m: float, rng: np.random.Generator) -> Floats:
-        """Mostly in the pit, where the work is, though the rim has more room."""
-        ground = self.pit.ground
-        roomy = self.clearance_m >= footing_m
-        wanted = roomy & ((ground.heights < -3) == (rng.random() < 0.88))
+        """In a generated mine mostly in the pit, where the work is, though the rim has more room."""
+        ground, clearance = self.place.ground, self.place.clearance_m
+        wanted = roomy = clearance >= min(footing_m, clearance.max())
+        if self.place.ramp is not None:
+            wanted = roomy & ((ground.heights < -3) == (rng.random() < 0.88))
         return ground.position(rng.choice(np.argwhere(wanted if wanted.any() else roomy)))
+
+
+def _count(span: tuple[int, int], rng: np.random.Generator) -> int:
+    return int(rng.integers(*span, endpoint=True))
 
 
 def _first(attempts: Iterable[list[Actor]]) -> list[Actor]:

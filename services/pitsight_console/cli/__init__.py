@@ -6,10 +6,10 @@ from typing import NoReturn
 import typer
 
 from pitsight.errors import PitsightError
-from pitsight_console.cli import detect, listings, serving, steps
+from pitsight_console.cli import detect, importing, listings, serving, steps
 
 EXTRAS = {
-    "capture": ("scipy",),
+    "capture": ("collada", "scipy", "tifffile", "trimesh", "websockets", "yourdfpy"),
     "training": ("jinja2", "onnx", "onnxscript", "plotly", "safetensors", "torch"),
     "console": ("grpc_health", "matplotlib", "minio", "pydantic_settings", "rattler", "redis", "urllib3"),
 }
@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (steps.app, detect.app, serving.app, listings.app):
+for group in (steps.app, importing.app, detect.app, serving.app, listings.app):
     app.add_typer(group)
 
 

@@ -1,11 +1,21 @@
 """`list`, `show` and `delete` for each noun, and what only jobs have."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from pitsight.errors import InputError
-from pitsight_console.cli.output import AsJson, local_time, print_table, watched_workspace
+from pitsight_console.cli.importing import import_model
+from pitsight_console.cli.output import (
+    AsJson,
+    local_time,
+    print_dataset,
+    print_export,
+    print_table,
+    watched_workspace,
+)
 
 if TYPE_CHECKING:
     from pitsight.items import Item, Versioned
@@ -28,7 +38,7 @@ def _kind(noun: str) -> "type[Item]":
 
 def _size(item: Any) -> str:
     if item.kind == "model":
-        return f"{item.lineage.recipe}, {item.lineage.steps} steps"
+        return f"{item.lineage.recipe}, {f'{item.lineage.steps} steps' if item.lineage.steps else 'imported'}"
     frames = item.frames if item.kind == "recording" else sum(size.frames for size in item.splits.values())
     return f"{frames} frames, {len(item.sites)} sites"
 
@@ -40,7 +50,7 @@ def _show(record: "Versioned", as_json: bool) -> None:
     print(record.model_dump_json() if as_json else text.rstrip())
 
 
-def _add_item_commands(noun: str) -> None:
+def _add_item_commands(noun: str, show_more: Callable[..., None] | None = None) -> typer.Typer:
     group = typer.Typer(help=f"List, show or delete {noun}s.", no_args_is_help=True)
     app.add_typer(group, name=f"{noun}s")
 
@@ -64,9 +74,10 @@ def _add_item_commands(noun: str) -> None:
             )
             print_table(["name", "task", "classes", "size", "created"], rows)
 
-    @group.command(help=f"Show a {noun}'s manifest.")
     def show(name: str, as_json: AsJson = False) -> None:
         _show(_workspace().get(_kind(noun), name), as_json)
+
+    group.command("show", help=None if show_more else f"Show a {noun}'s manifest.")(show_more or show)
 
     @group.command(help=f"Delete {noun}s for good.")
     def delete(names: list[str]) -> None:
@@ -79,9 +90,53 @@ def _add_item_commands(noun: str) -> None:
             workspace.delete(item)
             print(f"Deleted {noun} {item.reference}.")
 
+    return group
 
-for _noun in ("recording", "dataset", "model"):
-    _add_item_commands(_noun)
+
+def show_dataset(
+    name: str,
+    plot: Annotated[
+        Path | None, typer.Option(help="Where to save the picture.  [default: in the workspace]")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a dataset's counts and histograms, and draw it. With --json, show its manifest."""
+    from pitsight.items import Dataset
+    from pitsight.settings import home
+
+    workspace = _workspace()
+    dataset = workspace.get(Dataset, name)
+    if as_json:
+        print(dataset.model_dump_json())
+    if plot or not as_json:
+        from pitsight_console.overview import Overview
+        from pitsight_console.plot import check_picture
+
+        if plot is None:
+            plot = home().absolute() / "reports" / f"{dataset.name}.png"
+            plot.parent.mkdir(parents=True, exist_ok=True)
+        check_picture(plot)
+        overview = Overview.of(workspace.files(dataset), dataset)
+        overview.save_picture(plot)
+        if not as_json:
+            print_dataset(dataset)
+            print()
+            print_table(
+                ["class", "all objects'", "lowest", "histogram", "highest", "median"], overview.histograms()
+            )
+            print(f"Picture: {plot}")
+
+
+def export_model(name: str, out: Annotated[Path, typer.Option(help="A new or empty folder.")]) -> None:
+    """Write a pointpillars model as OpenPCDet's checkpoint and config."""
+    print_export(_workspace().export(name, out, kind=_kind("model")))
+
+
+_add_item_commands("recording")
+_add_item_commands("dataset", show_dataset)
+models = _add_item_commands("model")
+models.command("import")(import_model)
+models.command("export")(export_model)
 
 jobs = typer.Typer(help="List, show, cancel, retry or delete jobs.", no_args_is_help=True)
 app.add_typer(jobs, name="jobs")

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from pitsight.items import Versioned
+    from pitsight.items import Dataset, Versioned
     from pitsight.jobs import Job
+    from pitsight_console.export import Export
     from pitsight_console.workspace import Commands
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one line per result.")]
@@ -39,6 +40,23 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
             for cell, width, text in zip(row, widths, is_text, strict=True)
         )
         print("  ".join(padded).rstrip())
+
+
+def print_dataset(dataset: "Dataset") -> None:
+    print(f"Dataset {dataset.name}, with the objects that have enough points to be scored:")
+    rows = (
+        [split, size.frames, *(size.objects.get(label, 0) for label in dataset.classes)]
+        for split, size in dataset.splits.items()
+    )
+    print_table(["split", "frames", *dataset.classes], rows)
+    for note in dataset.notes:
+        print(note)
+
+
+def print_export(result: "Export") -> None:
+    print(f"Wrote {f'{result.frames} frames' if result.frames else 'the model'} to {result.folder}.")
+    if result.left_out:
+        print(f"Left out {result.left_out} frames with no object to label, which the layout cannot hold.")
 
 
 class _Progress:

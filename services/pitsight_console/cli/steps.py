@@ -1,12 +1,13 @@
 """The commands that make something."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from pitsight_console.cli.output import AsJson, print_table, watched_workspace
+from pitsight_console.cli.output import AsJson, print_dataset, print_export, print_table, watched_workspace
 
 if TYPE_CHECKING:
     from pitsight.evaluation import Evaluation
@@ -17,10 +18,11 @@ ConfigFile = Annotated[Path | None, Option("--config", help="A YAML file of sett
 Seed = Annotated[int | None, Option(help="One seed gives one result.  [default: 0]")]
 World = Annotated[str, Argument(help="The world: mine.")]
 Frames = Annotated[int | None, Option(help="How many frames.  [default: 1000]")]
-Preset = Annotated[str | None, Option(help="varied or paper.  [default: varied]")]
+Preset = Annotated[str | None, Option(help="varied, near or paper.  [default: varied]")]
 Recipe = Annotated[str | None, Option(help="relief or pointpillars.  [default: relief]")]
 Minutes = Annotated[float | None, Option(help="Optimise for this long.")]
 Steps = Annotated[int | None, Option(help="Optimise for this many steps.  [default: the recipe's]")]
+Iou = Annotated[float, Option(help="The overlap at which a box is right.")]
 
 COLUMNS = {
     "label": "class",
@@ -77,34 +79,47 @@ def annotate(
         made = workspace.annotate(recording, name=name, config=config)
     if as_json:
         print(made.model_dump_json())
-        return
-    print(f"Dataset {made.name}:")
-    rows = (
-        [split, size.frames, *(size.objects.get(label, 0) for label in made.classes)]
-        for split, size in made.splits.items()
-    )
-    print_table(["split", "frames", *made.classes], rows)
+    else:
+        print_dataset(made)
 
 
 @app.command()
 def export(
-    dataset: str,
+    name: Annotated[
+        str, Argument(help="A dataset or a model for openpcdet; a recording or a dataset for mcap.")
+    ],
     out: Annotated[Path, Option(help="A new or empty folder.")],
-    layout: Annotated[str, Option("--format", help="The layout: openpcdet.")] = "openpcdet",
+    layout: Annotated[str, Option("--format", help="openpcdet or mcap.")] = "openpcdet",
 ) -> None:
-    """Write a dataset in another tool's layout."""
+    """Write a dataset, recording or model in another tool's layout."""
     from pitsight_console.workspace import open_workspace
 
-    result = open_workspace().export(dataset, out, format=layout)
-    print(f"Wrote {result.frames} frames to {result.folder}.")
-    if result.left_out:
-        print(f"Left out {result.left_out} frames with no object to label, which the layout cannot hold.")
+    print_export(open_workspace().export(name, out, format=layout))
+
+
+@app.command()
+def study(
+    file: Annotated[Path, Argument(help="YAML with the variants, seeds and test sets.")],
+    out: Annotated[Path | None, Option(help="For the table and plot.  [default: NAME-results]")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train and score variants × seeds × test sets. Run it again to resume."""
+    with watched_workspace() as workspace:
+        done = workspace.study(file, out)
+    if as_json:
+        correlations = [one.model_dump() for one in done.correlations()]
+        print(json.dumps({**done.model_dump(mode="json"), "correlations": correlations}))
+        return
+    header, *rows = done.table()
+    print_table(header, rows)
+    print("\n".join([*done.summary(), f"The table and plot are in {done.folder}."]))
 
 
 @app.command()
 def train(
     datasets: list[str],
     name: Annotated[str, Option(help="The model's name; it gets the next version.")],
+    base: Annotated[str | None, Option("--from", help="Fine-tune this model.")] = None,
     recipe: Recipe = None,
     minutes: Minutes = None,
     steps: Steps = None,
@@ -115,7 +130,14 @@ def train(
     """Train a model. Run it again to resume after an interruption."""
     with watched_workspace() as workspace:
         made = workspace.train(
-            *datasets, name=name, recipe=recipe, minutes=minutes, steps=steps, seed=seed, config=config
+            *datasets,
+            name=name,
+            base=base,
+            recipe=recipe,
+            minutes=minutes,
+            steps=steps,
+            seed=seed,
+            config=config,
         )
     summary = f"Model {made.reference}: {made.lineage.steps} steps in {made.lineage.minutes} minutes"
     print(made.model_dump_json() if as_json else f"{summary}, threshold {made.threshold}.")
@@ -128,7 +150,7 @@ def evaluate(
     split: Annotated[
         str | None, Option(help="train, val, test or all.  [default: test, or all without one]")
     ] = None,
-    iou: Annotated[float, Option(help="The overlap at which a box is right.")] = 0.7,
+    iou: Iou = 0.7,
     as_json: AsJson = False,
 ) -> None:
     """Score a model on a dataset, and write an HTML report."""
@@ -147,8 +169,9 @@ def pipeline(
     recipe: Recipe = None,
     minutes: Minutes = None,
     steps: Steps = None,
+    iou: Iou = 0.7,
     config: Annotated[
-        Path | None, Option(help="YAML with the sections simulate, annotate and train.")
+        Path | None, Option(help="The world's YAML, perhaps with the sections annotate and train.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -163,6 +186,7 @@ def pipeline(
             recipe=recipe,
             minutes=minutes,
             steps=steps,
+            iou=iou,
             config=config,
         )
     _print_evaluation(evaluation, as_json)

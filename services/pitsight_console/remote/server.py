@@ -1,5 +1,6 @@
 """`Commands` over the gRPC API."""
 
+import shutil
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,20 +9,23 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, cast
 
-from pitsight.errors import InputError
+from pitsight.errors import InputError, TakenError
 from pitsight.items import Item, Model
 from pitsight.jobs import Job
 from pitsight.jobs.context import Watcher
-from pitsight.jobs.requests import Request
+from pitsight.jobs.requests import Import, Request, Train
 from pitsight.promotion import Comparison
 from pitsight.removal import KEEP
 from pitsight.rpc.connection import Connection, File
-from pitsight.rpc.messages import item_of, kind_message
+from pitsight.rpc.messages import fill_message, item_of, kind_message
+from pitsight.rpc.transport import chunks
 from pitsight.settings import home
-from pitsight.store import FolderStore, Readable
+from pitsight.store import FolderStore, Readable, digest
 from pitsight.v1 import catalog_pb2, inference_pb2, resources_pb2
 from pitsight.v1.catalog_pb2_grpc import CatalogServiceStub
 from pitsight.v1.inference_pb2_grpc import InferenceServiceStub
+from pitsight.v1.training_pb2 import TrainRequest
+from pitsight.v1.training_pb2_grpc import TrainingServiceStub
 from pitsight.vehicle.download import Download
 from pitsight_console.embedded import Workspace
 from pitsight_console.remote.jobs import RemoteJobs
@@ -33,6 +37,7 @@ from pitsight_console.workspace import Commands, Detector, Promotion
 if TYPE_CHECKING:
     from pitsight.lidar.answers import CloudAnswer
     from pitsight.lidar.cloud import Cloud
+    from pitsight.lidar.mounting import Mounting
     from pitsight.lidar.predictor import LidarPredictor
 
 LONG_CALL_S = 24 * 3600.0
@@ -45,6 +50,7 @@ class Server(Commands):
     """The arguments default to PITSIGHT_SERVER, PITSIGHT_TOKEN, PITSIGHT_CA and so on."""
 
     jobs: RemoteJobs
+    trainings_at_once = 8
 
     def __init__(
         self,
@@ -57,6 +63,7 @@ class Server(Commands):
         watcher: Watcher | None = None,
     ) -> None:
         self._connection = Connection(address, token, ca, client_cert, client_key)
+        self._watcher = watcher
         self._catalog = CatalogServiceStub(self._connection.channel)
         self._inference = InferenceServiceStub(self._connection.channel)
         self.jobs, self.tokens = RemoteJobs(self._connection, watcher), RemoteTokens(self._connection)
@@ -111,7 +118,9 @@ class Server(Commands):
 
         return load_bundle(Download(self._connection, reference).fetch())
 
-    def detector(self, models: Sequence[str], min_score: float | None) -> Detector:
+    def detector(
+        self, models: Sequence[str], min_score: float | None, mounting: "Mounting | None" = None
+    ) -> Detector:
         """Clouds go as exact floats. One that a server would refuse, such as a survey, is searched here."""
         from pitsight.lidar import wire
         from pitsight.lidar.predictor import detect_in
@@ -122,9 +131,14 @@ class Server(Commands):
             try:
                 wire.require_servable(cloud)
             except InputError:
-                return detect_in(cloud, [pulled(model) for model in models], min_score, source)
+                return detect_in(cloud, [pulled(model) for model in models], min_score, source, mounting)
             message = wire.cloud_message(cloud, compact=False)
-            request = inference_pb2.DetectRequest(cloud=message, models=models, min_score=min_score)
+            request = inference_pb2.DetectRequest(
+                cloud=message,
+                models=models,
+                min_score=min_score,
+                mounting=wire.mounting_message(mounting) if mounting else None,
+            )
             return wire.answer_of(
                 self._connection.call(self._inference.Detect, request).answer, cloud, source
             )
@@ -140,6 +154,37 @@ class Server(Commands):
 
     def _run(self, requests: list[Request]) -> Job:
         return [self.jobs.wait(job.id) for job in self.jobs.start(requests)][-1]
+
+    def check(self, request: Train) -> None:
+        message = fill_message(TrainRequest(validate_only=True), request)
+        self._connection.call(TrainingServiceStub(self._connection.channel).Train, message)
+
+    def _import(self, request: Import) -> Item:
+        """Into a workspace of its own first, which stays until the server has it all, so a repeat resumes."""
+        kind = cast(type[Item], request.makes)
+        if kind is not Model and any(item.name == request.name for item in self.all(kind)):
+            raise TakenError(f"The server has a {kind.kind} named '{request.name}'; choose another name.")
+        folder = home() / "outbox" / digest(self._connection.address, request.model_dump_json())
+        outbox = Workspace(folder, self._watcher)
+        item = kind.model_validate(outbox.resume([request]).result)
+        while True:
+            try:
+                self.push(outbox, item)
+                break
+            except TakenError:
+                if not isinstance(item, Model):
+                    raise
+                item = item.model_copy(update={"version": item.version + 1})
+        shutil.rmtree(folder)
+        return self.get(kind, item.reference)
+
+    def _put_input(self, data: bytes) -> str:
+        messages = [catalog_pb2.PutInputRequest(data=chunk) for chunk in chunks(data)]
+        return self._connection.retried(
+            lambda: self._catalog.PutInput(
+                iter(messages), timeout=LONG_CALL_S, metadata=self._connection.metadata
+            )
+        ).sha256
 
     def _report_path(self, job: Job) -> Path:
         folder, key = FolderStore(home().absolute()), f"reports/{job.id}.html"

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 
 from pitsight.catalog import Catalog, manifest_key
 from pitsight.errors import ConflictError, DamagedError, InputError, NotFoundError
+from pitsight.inputs import put_input
 from pitsight.items import Item, Model
 from pitsight.jobs.board import Board
 from pitsight.removal import delete_item
@@ -61,18 +62,15 @@ class CatalogServicer:
 
     async def push_file(self, requests: AsyncIterator[pb.PushFileRequest], call: Call) -> pb.PushFileResponse:
         first = await anext(requests, pb.PushFileRequest())
-        upload, data = self._upload(first.request_id, call), bytearray(first.data)
+        upload = self._upload(first.request_id, call)
         key = f"{upload.data}/{checked_key(first.file)}"
-        async for request in requests:
-            data += request.data
-            if len(data) > MAX_FILE_BYTES:
-                raise InputError(f"{first.file} is over 1 GiB, which is the limit for one file.")
+        data = await _joined(requests, first.data)
 
         def keep() -> None:
             if hashlib.sha256(data).hexdigest() != first.sha256:
                 raise DamagedError(f"{first.file} does not match its checksum; send it again.")
             upload.require_open()
-            self._catalog.store.put(key, bytes(data))
+            self._catalog.store.put(key, data)
 
         await asyncio.to_thread(keep)
         return pb.PushFileResponse()
@@ -86,6 +84,11 @@ class CatalogServicer:
             raise ConflictError(f"{arrived} of {request.file_count} files have arrived; push the rest first.")
         return pb.FinishPushResponse(item=item_message(upload.finish(item)))
 
+    async def put_input(self, requests: AsyncIterator[pb.PutInputRequest], call: Call) -> pb.PutInputResponse:
+        return pb.PutInputResponse(
+            sha256=await asyncio.to_thread(put_input, self._catalog, await _joined(requests))
+        )
+
     def _upload(self, request_id: str, call: Call) -> Upload:
         return Upload.of(self._catalog, f"push by {call.caller.name}", checked_request_id(request_id))
 
@@ -96,6 +99,17 @@ class CatalogServicer:
     def _messages(self, items: list[Item]) -> list[resources_pb2.Item]:
         promoted = self._catalog.promoted() if items and isinstance(items[0], Model) else set()
         return [item_message(item, item.reference in promoted) for item in items]
+
+
+async def _joined(
+    requests: AsyncIterator[pb.PushFileRequest | pb.PutInputRequest], start: bytes = b""
+) -> bytes:
+    data = bytearray(start)
+    async for request in requests:
+        data += request.data
+        if len(data) > MAX_FILE_BYTES:
+            raise InputError("The file is over 1 GiB, which is the limit for one.")
+    return bytes(data)
 
 
 def _pushed(request: pb.BeginPushRequest | pb.FinishPushRequest, upload: Upload) -> Item:

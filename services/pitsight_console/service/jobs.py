@@ -11,7 +11,7 @@ from pitsight.errors import ConflictError, InputError, NotFoundError
 from pitsight.evaluation import REPORT_FILE
 from pitsight.jobs import Job
 from pitsight.jobs.board import Board
-from pitsight.jobs.requests import REQUESTS, Request, chained
+from pitsight.jobs.requests import PIPELINE, Request, chained
 from pitsight.removal import KEEP, collect_leftovers
 from pitsight.rpc.messages import checked_request_id, fill_message, job_message, request_of
 from pitsight.rpc.transport import chunks
@@ -33,7 +33,7 @@ class Jobs:
         self._records = self._board.records
 
     async def run_pipeline(self, request: pb.RunPipelineRequest, call: Call) -> pb.RunPipelineResponse:
-        given = [(getattr(request, step), kind) for step, kind in REQUESTS.items() if request.HasField(step)]  # type: ignore[arg-type]
+        given = [(getattr(request, step), kind) for step, kind in PIPELINE.items() if request.HasField(step)]  # type: ignore[arg-type]
         steps = chained([request_of(message, kind) for message, kind in given])
         ids = [digest(checked_request_id(request.request_id), step.step) for step in steps]
         # A mistake in the last step must not show only after the first has run for an hour.

@@ -102,7 +102,8 @@ def triton() -> Triton:
         stub = made.root / "python_backend_stubs" / PYTHON / "triton_python_backend_stub"
         shutil.copy(stub, made.root / "backends" / "python")
         compile_loops = (
-            "import pitsight, pitsight.lidar.wire as w; pitsight.load_model().warm_up(); w.warm_up()"
+            "import pitsight.lidar.wire as wire, pitsight.models as models; wire.warm_up(); "
+            "[models.load_model(name).warm_up() for name in models.DEFAULT_CLOUD_MODELS]"
         )
         _run(python, "-c", compile_loops, **made.environment())
 

@@ -7,11 +7,14 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from pitsight.arrays import Floats, Ints, compiled
+from pitsight.errors import InputError
 from pitsight.geometry.boxes import inside, iou_matrix
 from pitsight.geometry.transforms import pose, transform
-from pitsight.lidar.dataset import Sample
+from pitsight.lidar.cloud import within
+from pitsight.lidar.dataset import LabelledObject, Sample, point_weight
 from pitsight.settings import Settings, Span
 
+REACH_MARGIN = 1.06
 PASTE_ATTEMPTS = 6
 PASTE_MIN_GROUND_POINTS = 8
 PASTE_MAX_RELIEF = 0.15
@@ -42,20 +45,34 @@ class Scene:
     boxes: Floats
     labels: Ints
     hits: Floats
-    """About how many of the points are on each object."""
+    """About how many of the points are on each object, times their weight."""
 
 
 class SceneSource:
     """Draws augmented frames. It holds only labels, so memory does not grow with the points."""
 
-    def __init__(self, samples: Sequence[Sample], classes: list[str], augmentations: Augmentations) -> None:
+    def __init__(
+        self,
+        samples: Sequence[Sample],
+        classes: list[str],
+        augmentations: Augmentations,
+        reach_m: float = np.inf,
+        with_intensity: bool = False,
+    ) -> None:
         self.samples, self.classes, self._augmentations = samples, classes, augmentations
+        self._reach_m, self._with_intensity = reach_m, with_intensity
         self._database = [
             (sample, index)
             for sample in samples
             for index, item in enumerate(sample.frame.objects)
-            if item.difficulty
+            if item.difficulty and item.label in classes and np.hypot(*item.box[:2]) <= reach_m
         ]
+
+    def narrowed(
+        self, classes: list[str], reach_m: float = np.inf, with_intensity: bool = False
+    ) -> "SceneSource":
+        """Other classes are then background, and what is out of reach is left out."""
+        return SceneSource(self.samples, classes, self._augmentations, reach_m, with_intensity)
 
     def scored_boxes(self, label: str | None = None) -> Floats:
         objects = (sample.frame.objects[index] for sample, index in self._database)
@@ -64,17 +81,27 @@ class SceneSource:
     def draw(self, rng: np.random.Generator) -> Scene:
         sample = self.samples[int(rng.integers(len(self.samples)))]
         objects = [item for item in sample.frame.objects if item.label in self.classes]
-        boxes = np.array([item.box for item in objects]).reshape(-1, 7)
-        labels = np.array([self.classes.index(item.label) for item in objects], int)
-        scene = Scene(sample.points(), boxes, labels, np.array([item.hits for item in objects], float))
+        points = sample.rows() if self._with_intensity else sample.points()
+        if points.shape[1] < 3 + self._with_intensity:
+            raise InputError(f"The model needs each point's intensity, and frame {sample.frame.id} has none.")
+        if np.isfinite(self._reach_m):
+            points = points.compress(within(points, REACH_MARGIN * self._reach_m), axis=0)
+        scene = self._scene(points, objects)
         for _ in range(self._augmentations.object_sampling):
             donor, index = self._database[rng.integers(len(self._database))]
-            item, crop = donor.frame.objects[index], donor.files.crops(donor.frame)[index]
-            label = self.classes.index(item.label)
-            scene = paste(
-                scene, Scene(crop, np.array([item.box]), np.array([label]), np.array([item.hits])), rng
-            )
+            item = donor.frame.objects[index]
+            if self._with_intensity:
+                crop = (rows := donor.rows())[inside(rows, np.array(item.box))]
+            else:
+                crop = donor.files.crops(donor.frame)[index]
+            scene = paste(scene, self._scene(crop, [item]), rng)
         return distort(scene, self._augmentations, rng)
+
+    def _scene(self, points: Floats, objects: list[LabelledObject]) -> Scene:
+        boxes = np.array([item.box for item in objects]).reshape(-1, 7)
+        hits = np.array([item.hits * point_weight(item.box) for item in objects], float)
+        labels = np.array([self.classes.index(item.label) for item in objects], int)
+        return Scene(points, boxes, labels, hits * within(boxes, self._reach_m))
 
 
 def paste(scene: Scene, cut_out: Scene, rng: np.random.Generator) -> Scene:
@@ -95,7 +122,7 @@ def paste(scene: Scene, cut_out: Scene, rng: np.random.Generator) -> Scene:
         matrix[2, 3] = np.median(ground) + height / 2 - boxes[0, 2]
         return Scene(
             np.concatenate(
-                [scene.points[~column], transform(matrix, cut_out.points).astype(scene.points.dtype)]
+                [scene.points[~column], _moved_points(cut_out.points, matrix).astype(scene.points.dtype)]
             ),
             np.concatenate([scene.boxes, _moved_boxes(cut_out.boxes, matrix)]),
             np.concatenate([scene.labels, cut_out.labels]),
@@ -130,7 +157,7 @@ def _moved_boxes(boxes: Floats, matrix: Floats) -> Floats:
 @compiled
 def _moved_points(points: Floats, matrix: Floats) -> Floats:
     # `transform` would wake BLAS threads, which then fight PyTorch's for the cores.
-    moved = np.empty((len(points), 3))
+    moved = points.astype(np.float64)
     for i in range(len(points)):
         for axis in range(3):
             turned = (

@@ -52,7 +52,7 @@ def precision_recall(outcomes: Sequence[metrics.Outcome], label: str) -> Any:
 
 def losses(history: list[dict[str, float]]) -> Any:
     steps = [row["step"] for row in history]
-    terms = [name for name in history[0] if name != "step"]
+    terms = [name for name in (history[0] if history else ()) if name != "step"]
     traces = [
         go.Scatter(x=steps, y=[row[name] for row in history], name=name, mode="lines") for name in terms
     ]
@@ -76,7 +76,7 @@ def heading_errors(outcomes: Sequence[metrics.Outcome], classes: list[str], thre
 def frame_view(outcome: metrics.Outcome, points: Floats, on_object: Any, threshold: float) -> Any:
     traces = [
         _cloud(points[~on_object], MOST_GROUND_POINTS, "ground and clutter", None),
-        _cloud(points[on_object], MOST_OBJECT_POINTS, "on a machine", class_hex(0)),
+        _cloud(points[on_object], MOST_OBJECT_POINTS, "on an object", class_hex(0)),
         go.Scatter3d(
             x=[0], y=[0], z=[0], name="sensor", mode="markers", marker={"size": 4, "color": "black"}
         ),

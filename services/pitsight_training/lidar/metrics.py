@@ -185,13 +185,16 @@ def table(outcomes: Sequence[Outcome], classes: Sequence[str], threshold: float)
     return [row(label, level) for label in classes for level in LEVELS]
 
 
-def operating_threshold(outcomes: Sequence[Outcome]) -> float:
+def operating_threshold(outcomes: Sequence[Outcome], classes: Sequence[str]) -> float:
     """The middle of the scores whose F1 for noticing objects is within half a point of the best.
 
     The overlap is loose, and the threshold capped, on purpose: dropping a real machine because its outline
     is rough would be unsafe.
     """
-    noticing, thresholds = curve(outcomes, None, "all", "seen"), np.linspace(0.1, 0.65, 56)
-    right, wrong = np.array([noticing.counts(threshold) for threshold in thresholds]).T
-    f1 = 2 * right / np.maximum(right + wrong + noticing.objects, 1)
+    curves, thresholds = (
+        [curve(outcomes, label, "all", "seen") for label in classes],
+        np.linspace(0.1, 0.65, 56),
+    )
+    right, wrong = np.sum([[one.counts(threshold) for threshold in thresholds] for one in curves], axis=0).T
+    f1 = 2 * right / np.maximum(right + wrong + sum(one.objects for one in curves), 1)
     return float(np.median(thresholds[f1 >= f1.max() - 0.005]).round(2))

@@ -16,6 +16,8 @@ class RecipeSettings(Schedule):
     recipe: str
     frames_per_step: int = Field(ge=1, le=256)
     augment: Augmentations
+    classes: list[str] | None = None
+    """Those to learn. By default all that the datasets have."""
     threshold: float | None = Field(None, ge=0, le=1)
     """The model's operating threshold, instead of the one that validation would choose."""
 
@@ -24,6 +26,10 @@ class LidarLearner(Learner, Protocol):
     @property
     def spec(self) -> Record:
         """What the predictor needs besides the networks."""
+
+    @property
+    def classes(self) -> list[str]:
+        """Those that it learns."""
 
     def graphs(self) -> dict[str, Graph]: ...
 

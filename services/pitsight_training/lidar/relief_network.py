@@ -104,9 +104,3 @@ class Refiner(nn.Module):
         x, y = self.cells[0], self.cells[1]
         along, across = x * turn.cos() + y * turn.sin(), y * turn.cos() - x * turn.sin()
         return functional.pad(torch.stack([along, along, across, across], dim=1), (0, 0, 0, 2))
-
-
-class ReliefNetwork(nn.Module):
-    def __init__(self, classes: int) -> None:
-        super().__init__()
-        self.propose, self.refine = Proposer(), Refiner(classes)

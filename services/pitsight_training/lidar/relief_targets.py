@@ -18,6 +18,8 @@ PATCH_CELLS = 32
 PATCH_RIM_UNITS = 8.0
 """An object centred this near a patch's edge is cut, and so is left out of the loss."""
 HEAT_SPREAD_UNITS = 3.2
+NEAREST_UNITS = 2.4
+"""A view this near an object's centre is on it, however small the object."""
 BACKGROUND_LABEL, IGNORED_LABEL = 0, -1
 
 
@@ -49,7 +51,7 @@ def patch_at(scene: Scene, buckets: Buckets, centre: Floats, unit: float) -> Pat
         offsets = box[:3] - anchors
         squared = offsets[..., 0] ** 2 + offsets[..., 1] ** 2
         if scene.hits[index] < FEWEST_HITS or off_centre[index] > half - PATCH_RIM_UNITS * unit:
-            counted[squared < (0.55 * box[3]) ** 2] = 0
+            counted[squared < max(0.55 * box[3:5].max(), 2 * NEAREST_UNITS * unit) ** 2] = 0
             continue
         heat = np.exp((squared.min() - squared) / (2 * (HEAT_SPREAD_UNITS * unit) ** 2))
         own = (heat > fields[0]) & ~blind
@@ -69,7 +71,7 @@ def patch_centres(
     return centres
 
 
-def jittered_views(scene: Scene, most: int, rng: np.random.Generator) -> Floats:
+def jittered_views(scene: Scene, most: int, unit: float, rng: np.random.Generator) -> Floats:
     """Views that miss their objects by about as much as a proposal does.
 
     With smaller misses the network would learn that the box is wherever the view is, and never correct it.
@@ -77,7 +79,11 @@ def jittered_views(scene: Scene, most: int, rng: np.random.Generator) -> Floats:
     chosen = (scene.hits >= FEWEST_HITS) & (rng.random(len(scene.hits)) * FULL_WEIGHT_HITS < scene.hits)
     x, y, z, length, width, height, yaw = rng.permutation(scene.boxes[chosen])[:most].T
     along, across, up, turn = rng.normal(
-        0, [0.08 * length, 0.1 * width, 0.08 * height, np.full(len(x), 0.15)]
+        0,
+        [
+            *np.maximum([0.08 * length, 0.1 * width, 0.08 * height], 0.3 * NEAREST_UNITS * unit),
+            np.full(len(x), 0.15),
+        ],
     )
     turn += np.pi * (rng.random(len(x)) < 0.4) + rng.uniform(0, np.pi, len(x)) * (rng.random(len(x)) < 0.12)
     cos, sin = np.cos(yaw), np.sin(yaw)
@@ -86,14 +92,15 @@ def jittered_views(scene: Scene, most: int, rng: np.random.Generator) -> Floats:
     )
 
 
-def match_views(scene: Scene, views: Floats) -> tuple[Ints, Floats]:
+def match_views(scene: Scene, views: Floats, unit: float) -> tuple[Ints, Floats]:
     """For each view, 1 + the class of the object that it is on (or background, or ignored), and that box."""
     if len(scene.boxes) == 0:
         return np.full(len(views), BACKGROUND_LABEL), np.ones((len(views), 7))
     x, y, z, length, width, height, yaw = scene.boxes.T
     dx, dy = views[:, :1] - x, views[:, 1:2] - y
     along, across = dx * np.cos(yaw) + dy * np.sin(yaw), dy * np.cos(yaw) - dx * np.sin(yaw)
-    distance = np.hypot(along / (0.38 * length), across / (0.6 * width))
+    radii = np.maximum([0.38 * length, 0.6 * width], NEAREST_UNITS * unit)
+    distance = np.hypot(along / radii[0], across / radii[1])
     distance[abs(views[:, 2:3] - z) > height] = np.inf
     nearest, distance = distance.argmin(axis=1), distance.min(axis=1)
     on_object = (distance < 1) & (scene.hits[nearest] >= FEWEST_HITS)
@@ -104,9 +111,9 @@ def match_views(scene: Scene, views: Floats) -> tuple[Ints, Floats]:
 
 
 def select(
-    scene: Scene, views: Floats, scores: Floats, wrong: int, right: int, rng: np.random.Generator
+    scene: Scene, views: Floats, scores: Floats, wrong: int, right: int, unit: float, rng: np.random.Generator
 ) -> Ints:
     """Indices of that many views on background, highest score first, and that many on objects, at random."""
-    labels, order = match_views(scene, views)[0], np.argsort(-scores)
+    labels, order = match_views(scene, views, unit)[0], np.argsort(-scores)
     background = order[labels[order] == BACKGROUND_LABEL]
     return np.concatenate([background[:wrong], rng.permutation(np.flatnonzero(labels > 0))[:right]])

@@ -10,7 +10,14 @@ from plotly.offline import get_plotlyjs
 
 from pitsight.evaluation import Evaluation
 from pitsight.items import Model
-from pitsight.lidar.dataset import DENSE_POINTS, LEVEL_RISE_M, MIN_SCORED_POINTS, Sample
+from pitsight.lidar.dataset import (
+    DENSE_POINTS,
+    LEVEL_RISE_M,
+    MIN_SCORED_POINTS,
+    SMALL_M3,
+    SMALL_POINT_WEIGHT,
+    Sample,
+)
 from pitsight_training.lidar import figures, metrics
 
 WORST_FRAMES, TYPICAL_FRAMES = 3, 2
@@ -51,6 +58,8 @@ def render(
             "dense": DENSE_POINTS,
             "scored": MIN_SCORED_POINTS,
             "rise_m": LEVEL_RISE_M,
+            "small_m3": SMALL_M3,
+            "small_weight": SMALL_POINT_WEIGHT,
             "seen": metrics.SEEN_IOU,
         },
     )

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pitsight.errors import InputError
 from pitsight.evaluation import REPORT_FILE, Evaluation
@@ -20,6 +20,9 @@ from pitsight.settings import Settings, choose, layered, parse
 from pitsight_training.lidar import metrics
 from pitsight_training.tasks import EvaluatePlan, TrainPlan
 
+if TYPE_CHECKING:
+    from pitsight_training.lidar.recipe import LidarLearner
+
 RECIPES = {"relief": "pitsight_training.lidar.relief", "pointpillars": "pitsight_training.lidar.pointpillars"}
 """Each module has DEFAULTS, Settings and a Learner. They import torch, which evaluation does not need."""
 DEFAULT_RECIPE = "relief"
@@ -27,26 +30,41 @@ DEFAULT_RECIPE = "relief"
 MOST_VALIDATION_FRAMES = 600
 VALIDATION_IOU = 0.7
 UNTUNED_THRESHOLD = 0.5
+INHERITED = {"recipe", "widths", "half_window_m", "z_range_m", "pillar_m", "points_per_pillar"}
+FINE_TUNING_DIVISOR = 4
 
 
 def _recipe(values: Mapping[str, Any]) -> Any:
     return importlib.import_module(choose("recipe", values.get("recipe", DEFAULT_RECIPE), RECIPES))
 
 
-def settings(values: Mapping[str, Any]) -> Settings:
+def settings(values: Mapping[str, Any], base: Model | None) -> Settings:
+    if base:
+        if clash := [key for key in values if key in INHERITED and values[key] != base.settings.get(key)]:
+            raise InputError(
+                f"Fine-tuning keeps the '{clash[0]}' of {base.reference}; leave that setting out."
+            )
+        defaults = _recipe(base.settings).DEFAULTS
+        gentler = {
+            key: type(defaults[key])(defaults[key] / FINE_TUNING_DIVISOR)
+            for key in ("steps", "learning_rate")
+        }
+        values = {
+            **gentler,
+            **{key: base.settings[key] for key in INHERITED & base.settings.keys()},
+            **values,
+        }
     recipe = _recipe(values)
     parsed: Settings = parse(recipe.Settings, layered({"recipe": DEFAULT_RECIPE, **recipe.DEFAULTS}, values))
     return parsed
 
 
 def train(plan: TrainPlan, job: JobContext) -> Model:
-    import safetensors.torch
     import torch
 
     from pitsight_training.lidar.augment import SceneSource
-    from pitsight_training.lidar.recipe import LidarLearner
     from pitsight_training.loop import best_device, fit
-    from pitsight_training.onnx_export import to_onnx
+    from pitsight_training.model_files import write_model_files
 
     def frames(split: Split) -> list[Sample]:
         return [sample for dataset in plan.datasets for sample in samples(job.store, dataset, split)]
@@ -57,30 +75,35 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
     groups = {sample.frame.group for sample in training}
     validation = [sample for sample in frames("val") if sample.frame.group not in groups]
     validation = validation[:: len(validation) // (MOST_VALIDATION_FRAMES + 1) + 1]
-    # A model must not claim to look for a class that it never saw.
-    learnable = (
-        label for data in plan.datasets for label in data.classes if label in data.splits["train"].objects
-    )
-    classes = list(dict.fromkeys(learnable))
+    classes, base = _classes(plan, chosen.classes), plan.base
     torch.manual_seed(chosen.seed)
-    learner: LidarLearner = recipe.Learner(chosen, SceneSource(training, classes, chosen.augment))
+    learner: LidarLearner = recipe.Learner(chosen, SceneSource(training, classes, chosen.augment), base)
+    if too_small := [label for label in classes if label not in learner.classes]:
+        job.log(
+            f"The pillars are too coarse for {', '.join(too_small)}, so the model will not look for that."
+        )
+    if base:
+        _start_from(base, learner, job)
     job.log(f"Training {chosen.recipe} on {len(training)} frames, on the {best_device().type.upper()}.")
     progress = fit(learner, chosen, job)
 
     lineage = Lineage(
         datasets=[dataset.name for dataset in plan.datasets],
-        groups=sorted(groups | {sample.frame.group for sample in validation}),
+        groups=sorted(
+            groups | {sample.frame.group for sample in validation} | set(base.lineage.groups if base else ())
+        ),
         recipe=chosen.recipe,
         seed=chosen.seed,
         steps=progress.step,
         minutes=round(progress.seconds / 60, 2),
         device=best_device().type,
         package_version=version("pitsight"),
+        base=base and base.reference,
     )
     model = Model(
         name=plan.name,
         task="lidar",
-        classes=classes,
+        classes=learner.classes,
         data=job.job.data,
         settings=plan.settings,
         predictor=learner.spec.model_dump(mode="json"),
@@ -89,23 +112,49 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
         lineage=lineage,
     )
     job.report(1.0, "exporting to ONNX")
-    job.store.put(model.key("weights.safetensors"), safetensors.torch.save(learner.network.state_dict()))
-    job.store.put(model.key("history.json"), json.dumps(progress.history).encode())
-    for name, graph in learner.graphs().items():
-        job.store.put(model.key(f"onnx/{name}.onnx"), to_onnx(graph))
+    write_model_files(job.store, model, learner.network, learner.graphs(), progress.history)
     return _validated(model, validation, job)
+
+
+def _classes(plan: TrainPlan, wanted: list[str] | None) -> list[str]:
+    """A model must not claim to look for a class that it never saw."""
+    seen = (
+        label for data in plan.datasets for label in data.classes if label in data.splits["train"].objects
+    )
+    learnable = list(dict.fromkeys(seen))
+    if wanted is not None and (not wanted or set(wanted) - set(learnable)):
+        raise InputError(f"Setting 'classes' is wrong: the training frames have {', '.join(learnable)}.")
+    if not wanted and plan.base and set(plan.base.classes) <= set(learnable):
+        return plan.base.classes
+    return list(dict.fromkeys(wanted or learnable))
+
+
+def _start_from(base: Model, learner: "LidarLearner", job: JobContext) -> None:
+    """With other classes, the layers that depend on them start afresh."""
+    from pitsight_training.model_files import read_weights
+
+    weights = read_weights(job.catalog.files_store(base), base)
+    own = learner.network.state_dict()
+    fitting = {
+        name: value for name, value in weights.items() if name in own and own[name].shape == value.shape
+    }
+    learner.network.load_state_dict(fitting, strict=False)
+    job.log(f"Starting from {base.reference}, for {', '.join(learner.classes)}.")
 
 
 def _validated(model: Model, validation: Sequence[Sample], job: JobContext) -> Model:
     """The model with its operating threshold and figures, from the exported graphs."""
-    if not any(item.difficulty for sample in validation for item in sample.frame.objects):
+    objects = (item for sample in validation for item in sample.frame.objects)
+    if not any(item.difficulty and item.label in model.classes for item in objects):
         job.log(f"There are no validation objects, so the threshold is {model.threshold} and not tuned.")
         return model
     outcomes = _outcomes(
         LidarPredictor(model, load_networks(job.catalog, model)), validation, VALIDATION_IOU, job
     )
     threshold = (
-        metrics.operating_threshold(outcomes) if model.settings["threshold"] is None else model.threshold
+        metrics.operating_threshold(outcomes, model.classes)
+        if model.settings["threshold"] is None
+        else model.threshold
     )
     figures = {
         f"{row.label}/{row.difficulty}/{name}": round(value, 2)
@@ -127,7 +176,7 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
         rival = f" or {plan.rival.reference}" if plan.rival else ""
         raise InputError(
             f"{model.reference}{rival} was trained or tuned on every site in these frames of "
-            f"'{dataset.name}'; simulate with another seed, or ask for the train split."
+            f"'{dataset.name}'; use other frames, or ask for --split val or train."
         )
     outcomes = _outcomes(load_model(model.reference, job.catalog), unseen, plan.iou, job)
     rows = metrics.table(outcomes, dataset.classes, model.threshold)
@@ -156,7 +205,7 @@ def _outcomes(
 ) -> list[metrics.Outcome]:
     outcomes = []
     for done, sample in enumerate(frames, 1):
-        found = predictor.find(Cloud.of(sample.points()), LOWEST_SCORE)
+        found = predictor.find(Cloud.of(sample.rows()), LOWEST_SCORE)
         outcomes.append(metrics.Outcome.of(sample.frame, found, predictor.model.classes, iou))
         job.report(done / len(frames), f"scoring frame {done} of {len(frames)}")
     return outcomes

@@ -44,6 +44,26 @@ def read_cloud(path: Path) -> Cloud:
         ) from error
 
 
+def cloud_files(path: Path) -> list[Path]:
+    """The file itself, or a folder's in the order of their numbers. Text counts only where it is all."""
+    if not path.is_dir():
+        return [path]
+    files = [
+        file for file in path.iterdir() if file.name.lower().endswith(tuple(READERS)) and file.name[0] != "."
+    ]
+    if not files:
+        raise InputError(
+            f"{path} holds no bag, no labelled frames and no file that ends in {', '.join(READERS)}."
+        )
+    binary = [file for file in files if file.suffix.lower() not in (".txt", ".csv")]
+    return sorted(binary or files, key=lambda file: natural_order(file.name))
+
+
+def natural_order(name: str) -> list[tuple[int, str]]:
+    """A key by which scan-9 comes before scan-10."""
+    return [(int(digits or 0), text) for digits, text in re.findall(r"(\d{1,18})|(\D+)", name)]
+
+
 def _require_all(found: int, promised: int) -> None:
     if found < promised:
         raise InputError(f"The file is truncated: it has {found:,} of {promised:,} points; copy it again.")
@@ -109,8 +129,7 @@ def _read_ply(path: Path) -> Cloud:
 
 
 def _read_las(path: Path) -> Cloud:
-    points, promised, units = read_las(path)
-    _require_all(len(points), promised)
+    points, units = read_las(path)
     return replace(Cloud.of(points), source_units_m=units)
 
 

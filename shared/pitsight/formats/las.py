@@ -11,23 +11,35 @@ from pitsight.errors import InputError
 from pitsight.lidar.cloud import require_point_count
 
 CHUNK_POINTS = 1_000_000
+GROUND, NOISE = 2, (7, 18)
 HORIZONTAL_UNIT_KEY, VERTICAL_UNIT_KEY = 3076, 4099
 METRES_PER_GEOTIFF_UNIT = {9001: 1.0, 9002: 0.3048, 9003: 1200 / 3937}
 
 
-def read_las(path: Path) -> tuple[Floats, int, tuple[float, float]]:
-    """The points in metres, how many the header promised, and the file's horizontal and vertical unit."""
+def read_las(path: Path, ground_only: bool = False) -> tuple[Floats, tuple[float, float]]:
+    """The points in metres, and the file's horizontal and vertical unit.
+
+    `ground_only` keeps the points classified as ground, if any are, and else all but noise.
+    """
     import laspy
 
     logging.getLogger("laspy").setLevel(logging.CRITICAL)
     with laspy.open(path) as reader:
         require_point_count(reader.header.point_count)
         across, up = _units_m(reader.header)
-        chunks = [
-            np.column_stack([chunk.x, chunk.y, chunk.z]) * (across, across, up)
-            for chunk in reader.chunk_iterator(CHUNK_POINTS)
-        ]
-        return np.concatenate([np.empty((0, 3)), *chunks]), reader.header.point_count, (across, up)
+        chunks, kinds = [np.empty((0, 3))], [np.empty(0, np.uint8)]
+        for chunk in reader.chunk_iterator(CHUNK_POINTS):
+            chunks.append(np.column_stack([chunk.x, chunk.y, chunk.z]) * (across, across, up))
+            kinds.append(np.array(chunk.classification))
+    points, kind = np.concatenate(chunks), np.concatenate(kinds)
+    if len(points) < reader.header.point_count:
+        raise InputError(
+            f"The file is truncated: it has {len(points):,} of {reader.header.point_count:,} points; "
+            "copy it again."
+        )
+    if ground_only:
+        points = points[kind == GROUND if GROUND in kind else ~np.isin(kind, NOISE)]
+    return points, (across, up)
 
 
 def _units_m(header: Any) -> tuple[float, float]:

@@ -49,8 +49,8 @@ def find_layout(head: list[str]) -> Layout | None:
         header is not None and _names_metres_too(head[header])
     ):
         raise InputError("The header gives degrees, feet or another unit; export x, y and z in metres.")
-    separator = _separator(head[first])
-    cells = _cells(head[first], separator)
+    separator = separator_of(head[first])
+    cells = cells_of(head[first], separator)
     if header is not None:
         return _named(head[header], Layout(first, separator, len(cells), _axis_columns(head[header])))
     # pandas heads an array's columns 0, 1, 2, perhaps after a column of row numbers.
@@ -60,7 +60,7 @@ def find_layout(head: list[str]) -> Layout | None:
     ):
         return Layout(first + 1, separator, len(cells), [skip, skip + 1, skip + 2])
     # Three words over three columns are more likely a title than a header.
-    if titles and len(_cells(titles[-1], separator)) == len(cells) and (separator, len(cells)) != (" ", 3):
+    if titles and len(cells_of(titles[-1], separator)) == len(cells) and (separator, len(cells)) != (" ", 3):
         raise InputError(
             f"The header {titles[-1].strip()[:80]!r} does not name x, y and z; rename those columns."
         )
@@ -72,7 +72,7 @@ def _named(header: str, rows: Layout) -> Layout:
     if any(names.count(names[column]) > 1 for column in rows.columns or ()):
         raise InputError("The header names an axis twice; keep one column each for x, y and z.")
     # With spaces between the names, a name of two words would shift every column after it.
-    if _separator(header) == " " and len(names) != rows.width:
+    if separator_of(header) == " " and len(names) != rows.width:
         if sorted(rows.columns or ()) != [0, 1, 2]:
             raise InputError(
                 f"The header {header.strip()[:80]!r} has {len(names)} words for {rows.width} columns; "
@@ -84,7 +84,7 @@ def _named(header: str, rows: Layout) -> Layout:
 
 def _names(line: str) -> list[str]:
     text = _DECORATION.sub("", line.lower())
-    return [name.removesuffix("_m") for name in _cells(text, _separator(text))]
+    return [name.removesuffix("_m") for name in cells_of(text, separator_of(text))]
 
 
 def _axis_columns(line: str) -> list[int] | None:
@@ -95,10 +95,10 @@ def _axis_columns(line: str) -> list[int] | None:
 
 def _names_metres_too(header: str) -> bool:
     """Latitude and longitude beside x, y and z are only further columns."""
-    return _separator(header) != " " and bool({"lat", "latitude"} & set(_names(header)))
+    return separator_of(header) != " " and bool({"lat", "latitude"} & set(_names(header)))
 
 
-def _separator(line: str) -> str:
+def separator_of(line: str) -> str:
     """Commas that stand inside three or more numbers, as in `1,5 2,5 3,5`, are decimal commas."""
     for mark in ";|":
         if mark in line:
@@ -119,7 +119,7 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
             yield text.split(separator)
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def cells_of(line: str, separator: str) -> list[str]:
     cells = [cell.strip() for cell in next(split_rows([line], separator))]
     return cells[: max((index + 1 for index, cell in enumerate(cells) if cell), default=0)]
 
@@ -139,8 +139,8 @@ def is_comment(text: str) -> bool:
 
 def _is_data(line: str) -> bool:
     """Three numbers or more; with spaces, at the start, since a title may hold a date."""
-    separator = _separator(line)
-    cells = _cells(line, separator)
+    separator = separator_of(line)
+    cells = cells_of(line, separator)
     candidates = cells[:3] if separator == " " else cells
     has_gaps = len(cells) >= 3 and all(cell.lower() in MISSING or is_number(cell) for cell in cells)
     return not is_comment(line) and (sum(map(is_number, candidates)) >= 3 or has_gaps)

@@ -1,9 +1,11 @@
 """Upright 3D boxes as rows of (x, y, z, length, width, height, yaw), with z at the centre."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pitsight.arrays import Floats, Ints, Mask, compiled
-from pitsight.geometry.transforms import pose, transform
+from pitsight.geometry.transforms import heading, pose, transform
 
 _CORNER_SIGNS = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) / 2
 
@@ -22,6 +24,12 @@ def enclosing_box(points: Floats, yaw: float) -> Floats:
     local = points @ outer_from_box[:3, :3]
     low, high = local.min(axis=0), local.max(axis=0)
     return np.concatenate([transform(outer_from_box, (low + high) / 2), high - low, [yaw]])
+
+
+def box_around(outlines: Sequence[Floats], target_from_part: Floats) -> Floats:
+    """The tightest upright box around rigid parts. It heads along the first one's x axis."""
+    points = [transform(*part) for part in zip(target_from_part, outlines, strict=True)]
+    return enclosing_box(np.concatenate(points), heading(target_from_part[0]))
 
 
 @compiled

@@ -36,3 +36,12 @@ def heading(target_from_source: Floats) -> float:
 def wrap_angle(angle: ArrayLike) -> Floats:
     """The same direction in [−π, π)."""
     return (np.asarray(angle, dtype=np.float64) + np.pi) % (2 * np.pi) - np.pi
+
+
+def quaternion(target_from_source: Floats) -> Floats:
+    """x, y, z and w. SciPy has this too, but a vehicle's install does not have SciPy."""
+    r = target_from_source[:3, :3]
+    skew, trace = [r[2, 1] - r[1, 2], r[0, 2] - r[2, 0], r[1, 0] - r[0, 1]], np.trace(r)
+    products = np.block([[r + r.T + (1 - trace) * np.eye(3), np.c_[skew]], [np.r_[skew, 1 + trace]]])
+    row: Floats = products[products.diagonal().argmax()]
+    return row / np.linalg.norm(row)

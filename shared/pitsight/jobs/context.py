@@ -3,9 +3,9 @@
 import os
 import time
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -85,6 +85,17 @@ class JobContext:
 
     def log(self, line: str) -> None:
         self._runner.log(line)
+
+    @contextmanager
+    def from_scratch(self) -> Iterator[None]:
+        """For work that cannot be resumed: no earlier start's files are there, and a failure leaves none."""
+        self.store.delete(self.job.data)
+        try:
+            yield
+        except BaseException:
+            if self.job.data not in self.catalog.owners():
+                self.store.delete(self.job.data)
+            raise
 
     def shards(self, count: int, kind: type[_Part]) -> list[_Part]:
         """The outcomes of the step's shards. Other workers may help, but none is needed."""

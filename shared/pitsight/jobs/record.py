@@ -66,6 +66,8 @@ class Job(Versioned):
 
     def reads(self, item: Item) -> bool:
         """A plan holds the manifests of its inputs, and each of those names a prefix of its own."""
+        if self.plan is None:
+            return bool(self.asked.inputs & {(item.kind, item.name), (item.kind, item.reference)})
         return json.dumps(item.data) in json.dumps(self.plan)
 
 

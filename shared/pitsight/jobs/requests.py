@@ -20,6 +20,11 @@ class Request(Record):
     def subject(self) -> str:
         """The name of what it makes, or of what it scores."""
 
+    @property
+    def inputs(self) -> set[tuple[str, str]]:
+        """The kind and name of each item that it reads."""
+        return set()
+
     def following(self, earlier: "Request") -> Self:
         """With its input, if left empty, named after what the earlier step makes."""
         return self
@@ -62,6 +67,10 @@ class Annotate(Request):
     def subject(self) -> str:
         return self.name or self.recording
 
+    @property
+    def inputs(self) -> set[tuple[str, str]]:
+        return {(Recording.kind, self.recording)}
+
     def following(self, earlier: Request) -> Self:
         return self.model_copy(update={"recording": self.recording or earlier.subject})
 
@@ -74,6 +83,8 @@ class Train(Request):
     datasets: list[str] = []
     name: str = ""
     recipe: str | None = None
+    base: str | None = None
+    """A model to fine-tune."""
     minutes: float | None = None
     steps: int | None = None
     seed: int | None = None
@@ -82,6 +93,10 @@ class Train(Request):
     @property
     def subject(self) -> str:
         return self.name
+
+    @property
+    def inputs(self) -> set[tuple[str, str]]:
+        return {(Model.kind, self.base or ""), *((Dataset.kind, name) for name in self.datasets)}
 
     def following(self, earlier: Request) -> Self:
         return self.model_copy(update={"datasets": self.datasets or [earlier.subject]})
@@ -113,6 +128,10 @@ class Evaluate(Request):
     def subject(self) -> str:
         return self.model
 
+    @property
+    def inputs(self) -> set[tuple[str, str]]:
+        return {(Dataset.kind, self.dataset), (Model.kind, self.model), (Model.kind, self.rival or "")}
+
     def following(self, earlier: Request) -> Self:
         if not isinstance(earlier, Train):
             return self
@@ -125,15 +144,48 @@ class Evaluate(Request):
         return self.model_copy(update={"model": f"{result['name']}:{result['version']}"})
 
 
-REQUESTS: dict[str, type[Request]] = {kind.step: kind for kind in (Simulate, Annotate, Train, Evaluate)}
-"""In the order of a pipeline."""
+class Import(Request):
+    """It names a path, so it runs only in an embedded workspace. A server is sent what it made."""
+
+    source: str
+    name: str
+    settings: dict[str, Any] = {}
+
+    @property
+    def subject(self) -> str:
+        return self.name
+
+
+class ImportRecording(Import):
+    step = "import-recording"
+    makes = Recording
+
+    @property
+    def is_live(self) -> bool:
+        return self.source.lower().startswith(("ws://", "wss://"))
+
+
+class ImportDataset(Import):
+    step = "import-dataset"
+    makes = Dataset
+
+
+class ImportModel(Import):
+    step = "import-model"
+    makes = Model
+
+    config: str
+
+
+PIPELINE: dict[str, type[Request]] = {kind.step: kind for kind in (Simulate, Annotate, Train, Evaluate)}
+REQUESTS = PIPELINE | {kind.step: kind for kind in (ImportRecording, ImportDataset, ImportModel)}
 
 
 def chained(requests: list[Request]) -> list[Request]:
     """The requests of a pipeline, with every input named."""
-    places = [list(REQUESTS).index(request.step) for request in requests]
+    places = [list(PIPELINE).index(request.step) for request in requests]
     if not places or places != list(range(places[0], places[-1] + 1)):
-        raise InputError(f"A pipeline needs steps that follow each other, from {', '.join(REQUESTS)}.")
+        raise InputError(f"A pipeline needs steps that follow each other, from {', '.join(PIPELINE)}.")
     linked = requests[:1]
     for request in requests[1:]:
         linked.append(request.following(linked[-1]))

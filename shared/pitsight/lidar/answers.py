@@ -38,9 +38,20 @@ class Found:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def distinct(self, same_class_iou: float) -> "Found":
+    def distinct(self, same_class_iou: float, other_class_iou: float = OTHER_CLASS_IOU) -> "Found":
         """The best box for each object, best first."""
-        return self[suppress(self.boxes, self.scores, self.labels, same_class_iou, OTHER_CLASS_IOU)]
+        return self[suppress(self.boxes, self.scores, self.labels, same_class_iou, other_class_iou)]
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What one detector of a model can see. `Search` explains the fields."""
+
+    classes: list[int]
+    """Indices into the model's classes."""
+    range_m: float
+    reach_m: float | None = None
+    z_range_m: tuple[float, float] | None = None
 
 
 class Detection(Record):
@@ -57,17 +68,19 @@ class Detection(Record):
 
 
 class Search(Record):
-    """What one model looked for, and where. Anything else may be present without being reported."""
+    """What one model looked for at one scale, and where. Anything else may be there unreported."""
 
     model: str
     classes: list[str]
     min_score: float
     range_m: float
-    """How far from the sensor its training objects were. The whole cloud is searched regardless."""
+    """How far from the sensor its training objects were."""
+    reach_m: float | None = None
+    """How far from the sensor it searches, if that is limited. With no point there, `classes` is empty."""
     z_range_m: tuple[float, float] | None
     """The heights that it can see, or None for all."""
     points_outside: int
-    """Usable points above or below those heights."""
+    """Usable points beyond those heights, that reach, or an imported model's window."""
 
 
 class CloudAnswer(Record):
@@ -87,7 +100,7 @@ class CloudAnswer(Record):
     @property
     def models(self) -> list[str]:
         """The versions that answered, as NAME:3."""
-        return [search.model for search in self.searched]
+        return list(dict.fromkeys(search.model for search in self.searched))
 
     @classmethod
     def of(cls, searched: list[Search], found: list[Detection], source: str | None, **rest: Any) -> Self:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pitsight.arrays import Floats, Ints, compiled
+from pitsight.arrays import Array, Floats, Ints, Mask, compiled
 from pitsight.errors import InputError
 
 MAX_POINTS = 100_000_000
 MAX_SPAN_M = 2e7
+FLOAT32_IS_FINE_M = 1e4
 LATTICE_M = 0.02
 ROUND_UP_FROM = 0.5183
 """Not a half, on which coordinates in whole millimetres would tie."""
@@ -18,7 +19,7 @@ ROUND_UP_FROM = 0.5183
 @dataclass(frozen=True)
 class Cloud:
     points: Floats
-    """(N, 3) in float64, so that survey coordinates stay exact."""
+    """(N, 3) in float64, so that survey coordinates stay exact. A detector may add columns of its own."""
     low: Floats
     high: Floats
     """Opposite corners of the points' bounds."""
@@ -27,19 +28,36 @@ class Cloud:
     """The horizontal and vertical unit of the file. The points are in metres regardless."""
     in_scan_order: bool = True
     """False once the points have been sorted by place."""
+    intensity: Floats | None = None
+    """(N,), on the sensor's own scale."""
 
     @classmethod
     def of(cls, rows: ArrayLike) -> "Cloud":
         """Keep the rows that are finite, and not the (0, 0, 0) that a sensor writes for no return."""
         table = as_xyz(rows)
-        points, low, high = _usable(
-            np.ascontiguousarray(table, np.float32 if table.dtype == np.float32 else np.float64)
-        )
+        points = _usable(np.ascontiguousarray(table, np.float32 if table.dtype == np.float32 else np.float64))
+        low, high = _bounds(points)
         if len(points) and not (high / 2 - low / 2 <= MAX_SPAN_M / 2).all():
             raise InputError(
                 "The cloud spans more than 20,000 km; check its format, and that it is in metres."
             )
-        return cls(points, low, high, len(table) - len(points))
+        intensity = _intensity(np.asarray(rows))
+        if intensity is not None and len(points) < len(table):
+            intensity = intensity[np.isfinite(table).all(axis=1) & table.any(axis=1)]
+        return cls(points, low, high, len(table) - len(points), intensity=intensity)
+
+    def rows(self) -> Floats:
+        """For storing: with any intensity, and in float32 unless that would round by millimetres."""
+        rows = self.points if self.intensity is None else np.column_stack([self.points, self.intensity])
+        is_near = not len(rows) or abs(np.array([self.low, self.high])).max() < FLOAT32_IS_FINE_M
+        return rows.astype(np.float32) if is_near else rows
+
+    def with_points(self, points: Floats) -> "Cloud":
+        low, high = _bounds(points)
+        return replace(self, points=points, low=low, high=high, intensity=None)
+
+    def only(self, mask: Mask) -> "Cloud":
+        return self if mask.all() else self.with_points(self.points.compress(mask, axis=0))
 
     def snapped(self) -> "Cloud":
         """On the compact encoding's lattice, which starts at the cloud's corner and so moves with it."""
@@ -89,6 +107,38 @@ def as_xyz(rows: ArrayLike) -> Floats:
     return table[..., :3].reshape(-1, 3)
 
 
+def _intensity(table: Array) -> Floats | None:
+    fields = {name.lower(): name for name in table.dtype.names or ()}
+    if fields:
+        column = table[fields["intensity"]] if "intensity" in fields else None
+    else:
+        column = table[..., 3] if table.ndim > 1 and table.shape[-1] > 3 else None
+    if column is None or column.size != (table.size if fields else table.size // table.shape[-1]):
+        return None
+    values: Floats = np.nan_to_num(column.astype(np.float32).ravel(), copy=False, posinf=0, neginf=0)
+    return values
+
+
+@compiled
+def _bounds(points: Floats) -> tuple[Floats, Floats]:
+    x_low = y_low = z_low = np.inf
+    x_high = y_high = z_high = -np.inf
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        x_low, y_low, z_low = min(x_low, x), min(y_low, y), min(z_low, z)
+        x_high, y_high, z_high = max(x_high, x), max(y_high, y), max(z_high, z)
+    return np.array([x_low, y_low, z_low]), np.array([x_high, y_high, z_high])
+
+
+@compiled
+def within(points: Floats, reach_m: float) -> Mask:
+    """Which points are that near the z axis."""
+    mask = np.empty(len(points), np.bool_)
+    for i in range(len(points)):
+        mask[i] = points[i, 0] ** 2 + points[i, 1] ** 2 <= reach_m**2
+    return mask
+
+
 def require_point_count(count: int) -> None:
     if count > MAX_POINTS:
         raise InputError(
@@ -97,18 +147,14 @@ def require_point_count(count: int) -> None:
 
 
 @compiled
-def _usable(table: Floats) -> tuple[Floats, Floats, Floats]:
+def _usable(table: Floats) -> Floats:
     points, count = np.empty((len(table), 3)), 0
-    x_low = y_low = z_low = np.inf
-    x_high = y_high = z_high = -np.inf
     for i in range(len(table)):
         x, y, z = table[i, 0], table[i, 1], table[i, 2]
         if np.isfinite(x) and np.isfinite(y) and np.isfinite(z) and (x != 0 or y != 0 or z != 0):
             points[count, 0], points[count, 1], points[count, 2] = x, y, z
-            x_low, y_low, z_low = min(x_low, x), min(y_low, y), min(z_low, z)
-            x_high, y_high, z_high = max(x_high, x), max(y_high, y), max(z_high, z)
             count += 1
-    return points[:count], np.array([x_low, y_low, z_low]), np.array([x_high, y_high, z_high])
+    return points[:count]
 
 
 class Buckets:

@@ -1,11 +1,11 @@
 """The files of a LiDAR dataset, and the difficulty of an object.
 
 sites/<index>.json    the site's frames, with their splits and boxes
-points/<frame>.npy    float32 (N, 3) in the sensor's frame
+points/<frame>.npy    float32 (N, 3) in the sensor's frame, less its tilt; a fourth column is intensity
 labels/<frame>.npz    each point's class, and the object database's crops
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
@@ -21,13 +21,20 @@ DIFFICULTIES: tuple[Difficulty, ...] = ("easy", "moderate", "hard")
 MIN_SCORED_POINTS = 100
 DENSE_POINTS = 750
 LEVEL_RISE_M = 10.0
+SMALL_M3, SMALL_POINT_WEIGHT = 35.0, 4
+"""The limits above are for machines. On a person or a car, each point counts for more."""
 
 
-def difficulty(rise_m: float, points: int) -> Difficulty | None:
+def point_weight(box: Sequence[float] | Floats) -> int:
+    return SMALL_POINT_WEIGHT if box[3] * box[4] * box[5] < SMALL_M3 else 1
+
+
+def difficulty(box: Sequence[float] | Floats, points: int) -> Difficulty | None:
     """One level up for being sparse, and one for being far above or below the sensor (SimMining-3D)."""
+    points *= point_weight(box)
     if points < MIN_SCORED_POINTS:
         return None
-    return DIFFICULTIES[int(points <= DENSE_POINTS) + int(abs(rise_m) >= LEVEL_RISE_M)]
+    return DIFFICULTIES[int(points <= DENSE_POINTS) + int(abs(box[2]) >= LEVEL_RISE_M)]
 
 
 class LabelledObject(Record):
@@ -74,7 +81,7 @@ class DatasetFiles(Generic[_Store]):
     def points_key(self, frame: str) -> str:
         return f"{self.data}/points/{frame}.npy"
 
-    def points(self, frame: Frame) -> Floats:
+    def rows(self, frame: Frame) -> Floats:
         return from_npy(self.store.get(self.points_key(frame.id)))
 
     def put_labels(
@@ -85,6 +92,10 @@ class DatasetFiles(Generic[_Store]):
             "crops": np.concatenate([np.empty((0, 3), np.float32), *crops]),
         }
         self.store.put(f"{self.data}/labels/{frame.id}.npz", to_npz(arrays))
+
+    def delete(self: "DatasetFiles[Store]", frame: Frame) -> None:
+        for key in (self.points_key(frame.id), f"{self.data}/labels/{frame.id}.npz"):
+            self.store.delete(key)
 
     def point_classes(self, frame: Frame) -> Ints:
         """For each point 0, or 1 + the index of its class."""
@@ -104,7 +115,11 @@ class Sample:
     files: DatasetFiles[Readable]
 
     def points(self) -> Floats:
-        return self.files.points(self.frame)
+        return np.ascontiguousarray(self.rows()[:, :3])
+
+    def rows(self) -> Floats:
+        """With the intensity, if there is one."""
+        return self.files.rows(self.frame)
 
 
 def samples(store: Readable, dataset: Dataset, split: Split | None = None) -> Iterator[Sample]:

@@ -1,7 +1,7 @@
 """Where a sensor sits on its vehicle, and the parts of that vehicle which it must not report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -57,12 +57,11 @@ def levelled(cloud: Cloud, mounting: Mounting | None, ignore: Sequence[Volume]) 
         raise InputError(f"Give at most {MAX_IGNORED} volumes to ignore, not {len(ignore)}.")
     mounting, points = mounting or Mounting(), cloud.points
     if mounting.roll or mounting.pitch or mounting.yaw:
-        points = transform(pose((0, 0, 0), mounting.yaw, mounting.pitch, mounting.roll), points)
+        points = points.copy()
+        points[:, :3] = transform(pose((0, 0, 0), mounting.yaw, mounting.pitch, mounting.roll), points[:, :3])
     if ignore:
         boxes = ([*np.subtract(part.center, mounting.position), *part.size, part.yaw] for part in ignore)
         points = points.compress(
             ~np.any([inside(points, np.array(box, float)) for box in boxes], axis=0), axis=0
         )
-    if points is cloud.points:
-        return cloud
-    return replace(Cloud.of(points), in_scan_order=cloud.in_scan_order)
+    return cloud if points is cloud.points else cloud.with_points(points)

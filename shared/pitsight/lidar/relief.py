@@ -12,8 +12,8 @@ from pitsight.arrays import Floats, Ints, compiled, sigmoid
 from pitsight.geometry.boxes import paired_iou
 from pitsight.geometry.transforms import wrap_angle
 from pitsight.items import Record
-from pitsight.lidar.answers import LOWEST_SCORE, Found
-from pitsight.lidar.cloud import Buckets, Cloud
+from pitsight.lidar.answers import LOWEST_SCORE, OTHER_CLASS_IOU, Found, Sight
+from pitsight.lidar.cloud import Buckets, Cloud, within
 from pitsight.lidar.relief_features import (
     CHANNELS,
     CLOSE_UP_CELL,
@@ -23,7 +23,7 @@ from pitsight.lidar.relief_features import (
     overview,
 )
 from pitsight.lidar.tiling import Tile
-from pitsight.runtime import Networks
+from pitsight.runtime import Network, Networks
 
 PROPOSAL_STRIDE = 2
 """Overview cells per output cell."""
@@ -34,6 +34,7 @@ LATTICE_CELLS = 4
 OFFSET_UNITS = 4.0
 SMALLEST_UNITS = 0.5
 BUCKET_UNITS = 4.0
+RIM_UNITS = 14.0
 
 BOX_FIELDS = 8
 """A close-up's first outputs: the box's two faces on each axis, then sine and cosine of twice its turn."""
@@ -45,21 +46,45 @@ AGREEING_IOU = 0.5
 CLOSE_UPS_PER_BATCH = 64
 
 
-class ReliefSpec(Record):
-    architecture: Literal["relief"] = "relief"
+class Scale(Record):
+    """Classes of like size, which share a pair of networks."""
+
     unit_m: float
     """Scales both grids to the size of the objects."""
+    classes: list[int]
     range_m: float
+    reach_m: float | None = None
+
+
+class ReliefSpec(Record):
+    architecture: Literal["relief"] = "relief"
+    scales: list[Scale]
+
+
+def network_names(scale: int) -> tuple[str, str]:
+    suffix = f"-{scale}" if scale else ""
+    return f"propose{suffix}", f"refine{suffix}"
+
+
+def detectors(spec: dict[str, Any], networks: Networks) -> list["ReliefDetector"]:
+    return [
+        ReliefDetector(scale, *(networks[name] for name in network_names(index)))
+        for index, scale in enumerate(ReliefSpec.model_validate(spec).scales)
+    ]
 
 
 class ReliefDetector:
-    z_range_m: tuple[float, float] | None = None
-    same_class_iou = 0.25
+    same_class_iou, other_class_iou = 0.25, OTHER_CLASS_IOU
 
-    def __init__(self, spec: dict[str, Any], networks: Networks) -> None:
-        self._unit = ReliefSpec.model_validate(spec).unit_m
-        self._propose, self._refine = networks["propose"], networks["refine"]
+    def __init__(self, scale: Scale, propose: Network, refine: Network) -> None:
+        self._unit, self._propose, self._refine = scale.unit_m, propose, refine
+        self.sight = Sight(scale.classes, scale.range_m, scale.reach_m)
         self.window_m, self.margin_m = 640 * self._unit, 48 * self._unit
+
+    def visible(self, cloud: Cloud) -> Cloud:
+        """A little beyond the reach, so that an object centred on it is whole."""
+        reach_m = self.sight.reach_m
+        return cloud.only(within(cloud.points, reach_m + RIM_UNITS * self._unit)) if reach_m else cloud
 
     def prepared(self, cloud: Cloud) -> Cloud:
         """Millimetres can tip a doubtful box, so every cloud is rounded as a radio link would round it."""
@@ -82,7 +107,7 @@ class ReliefDetector:
         views = first.boxes[:, [0, 1, 2, 6]]
         both = self._look(buckets, np.concatenate([views, views + np.array([0, 0, 0, np.pi])]))
         found = _combined(both[np.arange(len(views))], both[np.arange(len(views), len(both))])
-        return found[tile.trusts(found.boxes)]
+        return found[tile.trusts(found.boxes) & within(found.boxes, self.sight.reach_m or np.inf)]
 
     def _proposals(self, tile: Tile) -> Floats:
         step = LATTICE_CELLS * OVERVIEW_CELL * self._unit

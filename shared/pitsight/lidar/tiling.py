@@ -44,7 +44,7 @@ def tiles(cloud: Cloud, centre: Floats, window_m: float, margin_m: float) -> Ite
             [part[(abs(part[:, :2] - middle) <= half).all(axis=1)] for part in neighbourhood]
         )
         if len(points) >= FEWEST_POINTS:
-            yield Tile(Cloud(points, points.min(axis=0), points.max(axis=0)), middle, half - margin_m / 2)
+            yield Tile(cloud.with_points(points), middle, half - margin_m / 2)
 
 
 def _neighbourhoods(

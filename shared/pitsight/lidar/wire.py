@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from pitsight.arrays import Floats
 from pitsight.errors import BlindError, InputError, PitsightError
 from pitsight.lidar import codec
 from pitsight.lidar.answers import CloudAnswer, Detection, Search
@@ -15,6 +16,8 @@ from pitsight.v1 import cloud_pb2 as pb
 MAX_SERVED_POINTS = 2_000_000
 SQUARE_M, MAX_SERVED_SQUARES = 500.0, 16
 """Search time grows with the ground covered, and one frame must not hold up the fleet."""
+FEWEST_CLEAR_POINTS, WINDOW_M = 200, 1.0
+"""Mud or a cover leaves only points close to the sensor, and an empty answer would then mislead."""
 MAX_DROPPED = 1 << 32
 
 _FLOATS = {pb.ENCODING_UNSPECIFIED: "<f4", pb.ENCODING_FLOAT32: "<f4", pb.ENCODING_FLOAT64: "<f8"}
@@ -22,8 +25,10 @@ _FLOATS = {pb.ENCODING_UNSPECIFIED: "<f4", pb.ENCODING_FLOAT32: "<f4", pb.ENCODI
 
 def require_servable(cloud: Cloud) -> None:
     require_few(len(cloud.points))
-    if len(cloud.points) < FEWEST_POINTS:
-        raise BlindError(f"The frame has only {len(cloud.points)} usable points; check the sensor.")
+    if (clear := _clear_points(cloud.points[::64])) < FEWEST_CLEAR_POINTS:
+        clear = _clear_points(cloud.points)
+    if clear < FEWEST_CLEAR_POINTS:
+        raise BlindError(f"The frame has only {clear} usable points beyond {WINDOW_M:g} m; check the sensor.")
     if np.prod((cloud.high - cloud.low)[:2] // SQUARE_M + 1) > MAX_SERVED_SQUARES:
         squares = ((cloud.points[:, :2] - cloud.low[:2]) // SQUARE_M).astype(np.int64)
         counts = np.unique(squares[:, 0] << 32 | squares[:, 1], return_counts=True)[1]
@@ -32,6 +37,10 @@ def require_servable(cloud: Cloud) -> None:
                 "The cloud covers over 4 km², which is too much for one frame; check that it is in metres, "
                 "or search it with `pitsight detect`."
             )
+
+
+def _clear_points(points: Floats) -> int:
+    return int(np.count_nonzero(np.square(points).sum(axis=1) > WINDOW_M**2))
 
 
 def require_few(points: int) -> None:
@@ -46,11 +55,12 @@ def cloud_message(cloud: Cloud, compact: bool = True, step_m: float = LATTICE_M)
     """Compact if asked for and possible, else in the smallest floats that are exact."""
     if compact and codec.fits(cloud, step_m):
         return pb.PointCloud(data=codec.encode(cloud, step_m), encoding=pb.ENCODING_COMPACT)
-    singles = cloud.points.astype("<f4")
-    if np.array_equal(singles, cloud.points):
-        return pb.PointCloud(data=singles.tobytes(), encoding=pb.ENCODING_FLOAT32, values_per_point=3)
+    rows = cloud.points if cloud.intensity is None else np.column_stack([cloud.points, cloud.intensity])
+    singles, width = rows.astype("<f4"), rows.shape[1]
+    if np.array_equal(singles, rows):
+        return pb.PointCloud(data=singles.tobytes(), encoding=pb.ENCODING_FLOAT32, values_per_point=width)
     return pb.PointCloud(
-        data=cloud.points.astype("<f8").tobytes(), encoding=pb.ENCODING_FLOAT64, values_per_point=3
+        data=rows.astype("<f8").tobytes(), encoding=pb.ENCODING_FLOAT64, values_per_point=width
     )
 
 
@@ -76,7 +86,7 @@ def cloud_of(message: pb.PointCloud) -> Cloud:
         )
     require_few(rows)
     # A writable copy, as Numba would compile anew for a read-only array.
-    return Cloud.of(np.frombuffer(data, kind).reshape(rows, width)[:, :3].copy())
+    return Cloud.of(np.frombuffer(data, kind).reshape(rows, width)[:, :4].copy())
 
 
 def warm_up() -> None:
@@ -148,6 +158,7 @@ def answer_of(message: pb.CloudAnswer, cloud: Cloud | None = None, source: str |
             min_score=search.min_score,
             range_m=search.range_m,
             z_range_m=tuple(search.z_range_m) or None,
+            reach_m=search.reach_m if search.HasField("reach_m") else None,
             points_outside=search.points_outside,
         )
         for search in message.searched

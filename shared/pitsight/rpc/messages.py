@@ -10,6 +10,7 @@ from pitsight.errors import InputError
 from pitsight.items import KINDS, Item
 from pitsight.jobs import Job
 from pitsight.jobs.requests import Request
+from pitsight.lidar.sight import require_sight
 from pitsight.settings import MAX_CONFIG_BYTES, parse
 from pitsight.v1 import resources_pb2 as pb
 from pitsight.v1.cloud_pb2 import CloudAnswer
@@ -96,6 +97,7 @@ def merged(answers: list[CloudAnswer]) -> CloudAnswer:
     for other in answers[1:]:
         answers[0].MergeFrom(other)
     answers[0].detections.sort(key=lambda detection: -detection.score)
+    require_sight(answers[0].searched)
     return answers[0]
 
 

@@ -211,6 +211,7 @@ class _Calls:
 
         async def requests() -> AsyncIterator[bytes]:
             while isinstance(request := await context.read(), bytes):
+                self._guard.check(name, authorization)
                 yield request
 
         responses = route.handler(requests(), Call(caller, authorization, context.time_remaining()))

@@ -70,6 +70,11 @@ class CatalogServiceStub:
                 request_serializer=pitsight_dot_v1_dot_catalog__pb2.FinishPushRequest.SerializeToString,
                 response_deserializer=pitsight_dot_v1_dot_catalog__pb2.FinishPushResponse.FromString,
                 _registered_method=True)
+        self.PutInput = channel.stream_unary(
+                '/pitsight.v1.CatalogService/PutInput',
+                request_serializer=pitsight_dot_v1_dot_catalog__pb2.PutInputRequest.SerializeToString,
+                response_deserializer=pitsight_dot_v1_dot_catalog__pb2.PutInputResponse.FromString,
+                _registered_method=True)
 
 
 class CatalogServiceServicer:
@@ -125,6 +130,13 @@ class CatalogServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PutInput(self, request_iterator, context):
+        """Store a prepared terrain or machine, of up to 1 GiB, for a simulation's settings to name within a week.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_CatalogServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -162,6 +174,11 @@ def add_CatalogServiceServicer_to_server(servicer, server):
                     servicer.FinishPush,
                     request_deserializer=pitsight_dot_v1_dot_catalog__pb2.FinishPushRequest.FromString,
                     response_serializer=pitsight_dot_v1_dot_catalog__pb2.FinishPushResponse.SerializeToString,
+            ),
+            'PutInput': grpc.stream_unary_rpc_method_handler(
+                    servicer.PutInput,
+                    request_deserializer=pitsight_dot_v1_dot_catalog__pb2.PutInputRequest.FromString,
+                    response_serializer=pitsight_dot_v1_dot_catalog__pb2.PutInputResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -354,6 +371,33 @@ class CatalogService:
             '/pitsight.v1.CatalogService/FinishPush',
             pitsight_dot_v1_dot_catalog__pb2.FinishPushRequest.SerializeToString,
             pitsight_dot_v1_dot_catalog__pb2.FinishPushResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PutInput(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/pitsight.v1.CatalogService/PutInput',
+            pitsight_dot_v1_dot_catalog__pb2.PutInputRequest.SerializeToString,
+            pitsight_dot_v1_dot_catalog__pb2.PutInputResponse.FromString,
             options,
             channel_credentials,
             insecure,

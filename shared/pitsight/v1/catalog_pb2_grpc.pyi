@@ -47,6 +47,8 @@ class CatalogServiceStub:
     """Store one of that item's files, of up to 1 GiB."""
     FinishPush: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.FinishPushRequest, _catalog_pb2.FinishPushResponse]
     """Add the item."""
+    PutInput: _grpc.StreamUnaryMultiCallable[_catalog_pb2.PutInputRequest, _catalog_pb2.PutInputResponse]
+    """Store a prepared terrain or machine, of up to 1 GiB, for a simulation's settings to name within a week."""
 
 @_typing.type_check_only
 class CatalogServiceAsyncStub(CatalogServiceStub):
@@ -67,6 +69,8 @@ class CatalogServiceAsyncStub(CatalogServiceStub):
     """Store one of that item's files, of up to 1 GiB."""
     FinishPush: _aio.UnaryUnaryMultiCallable[_catalog_pb2.FinishPushRequest, _catalog_pb2.FinishPushResponse]  # type: ignore[assignment]
     """Add the item."""
+    PutInput: _aio.StreamUnaryMultiCallable[_catalog_pb2.PutInputRequest, _catalog_pb2.PutInputResponse]  # type: ignore[assignment]
+    """Store a prepared terrain or machine, of up to 1 GiB, for a simulation's settings to name within a week."""
 
 class CatalogServiceServicer(metaclass=_abc_1.ABCMeta):
     """Finds, reads, deletes and receives items."""
@@ -126,5 +130,13 @@ class CatalogServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_catalog_pb2.FinishPushResponse, _abc.Awaitable[_catalog_pb2.FinishPushResponse]]:
         """Add the item."""
+
+    @_abc_1.abstractmethod
+    def PutInput(
+        self,
+        request_iterator: _MaybeAsyncIterator[_catalog_pb2.PutInputRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_catalog_pb2.PutInputResponse, _abc.Awaitable[_catalog_pb2.PutInputResponse]]:
+        """Store a prepared terrain or machine, of up to 1 GiB, for a simulation's settings to name within a week."""
 
 def add_CatalogServiceServicer_to_server(servicer: CatalogServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

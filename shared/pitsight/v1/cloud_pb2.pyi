@@ -195,7 +195,7 @@ Global___Detection: _TypeAlias = Detection  # noqa: Y015
 
 @_typing.final
 class Search(_message.Message):
-    """What one model looked for, and where. Anything else may be present without being reported."""
+    """What one model looked for at one scale, and where. Anything else may be present without being reported."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -205,12 +205,16 @@ class Search(_message.Message):
     RANGE_M_FIELD_NUMBER: _builtins.int
     Z_RANGE_M_FIELD_NUMBER: _builtins.int
     POINTS_OUTSIDE_FIELD_NUMBER: _builtins.int
+    REACH_M_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """NAME:3"""
     min_score: _builtins.float
     range_m: _builtins.float
     """How far from the sensor its training objects were."""
     points_outside: _builtins.int
+    """Usable points beyond those heights, that reach, or the model's window."""
+    reach_m: _builtins.float
+    """Set if it sees only this far from the sensor. With no point there, classes is empty."""
     @_builtins.property
     def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -226,12 +230,15 @@ class Search(_message.Message):
         range_m: _builtins.float = ...,
         z_range_m: _abc.Iterable[_builtins.float] | None = ...,
         points_outside: _builtins.int = ...,
+        reach_m: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_reach_m", b"_reach_m", "reach_m", b"reach_m"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "min_score", b"min_score", "model", b"model", "points_outside", b"points_outside", "range_m", b"range_m", "z_range_m", b"z_range_m"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reach_m", b"_reach_m", "classes", b"classes", "min_score", b"min_score", "model", b"model", "points_outside", b"points_outside", "range_m", b"range_m", "reach_m", b"reach_m", "z_range_m", b"z_range_m"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__reach_m: _TypeAlias = _typing.Literal["reach_m"]  # noqa: Y015
+    _WhichOneofArgType__reach_m: _TypeAlias = _typing.Literal["_reach_m", b"_reach_m"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reach_m) -> _WhichOneofReturnType__reach_m | None: ...
 
 Global___Search: _TypeAlias = Search  # noqa: Y015
 

@@ -39,7 +39,7 @@ class DetectRequest(_message.Message):
     def cloud(self) -> _cloud_pb2.PointCloud: ...
     @_builtins.property
     def models(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """NAME is the promoted version. Only an operator may name another, as NAME:3. Empty for the default."""
+        """NAME is the promoted version. Only an operator may name another, as NAME:3. Empty for both LiDAR starters."""
 
     @_builtins.property
     def mounting(self) -> _cloud_pb2.Mounting: ...

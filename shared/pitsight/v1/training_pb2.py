@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from pitsight.v1 import resources_pb2 as pitsight_dot_v1_dot_resources__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apitsight/v1/training.proto\x12\x0bpitsight.v1\x1a\x1bpitsight/v1/resources.proto\"\x95\x02\n\x0cTrainRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\x12\'\n\x05\x61\x66ter\x18\x03 \x01(\x0b\x32\x18.pitsight.v1.Predecessor\x12\x10\n\x08\x64\x61tasets\x18\x04 \x03(\t\x12\x0c\n\x04name\x18\x05 \x01(\t\x12\x13\n\x06recipe\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07minutes\x18\x07 \x01(\x01H\x01\x88\x01\x01\x12\x12\n\x05steps\x18\x08 \x01(\x03H\x02\x88\x01\x01\x12\x11\n\x04seed\x18\t \x01(\x03H\x03\x88\x01\x01\x12\x15\n\rsettings_json\x18\n \x01(\tB\t\n\x07_recipeB\n\n\x08_minutesB\x08\n\x06_stepsB\x07\n\x05_seed\".\n\rTrainResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.pitsight.v1.Job\"\xdb\x01\n\x0f\x45valuateRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\x12\'\n\x05\x61\x66ter\x18\x03 \x01(\x0b\x32\x18.pitsight.v1.Predecessor\x12\r\n\x05model\x18\x04 \x01(\t\x12\x0f\n\x07\x64\x61taset\x18\x05 \x01(\t\x12\x12\n\x05split\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x03iou\x18\x07 \x01(\x01H\x01\x88\x01\x01\x12\x12\n\x05rival\x18\x08 \x01(\tH\x02\x88\x01\x01\x42\x08\n\x06_splitB\x06\n\x04_iouB\x08\n\x06_rival\"1\n\x10\x45valuateResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.pitsight.v1.Job2\x9a\x01\n\x0fTrainingService\x12>\n\x05Train\x12\x19.pitsight.v1.TrainRequest\x1a\x1a.pitsight.v1.TrainResponse\x12G\n\x08\x45valuate\x12\x1c.pitsight.v1.EvaluateRequest\x1a\x1d.pitsight.v1.EvaluateResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apitsight/v1/training.proto\x12\x0bpitsight.v1\x1a\x1bpitsight/v1/resources.proto\"\xb1\x02\n\x0cTrainRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\x12\'\n\x05\x61\x66ter\x18\x03 \x01(\x0b\x32\x18.pitsight.v1.Predecessor\x12\x10\n\x08\x64\x61tasets\x18\x04 \x03(\t\x12\x0c\n\x04name\x18\x05 \x01(\t\x12\x13\n\x06recipe\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07minutes\x18\x07 \x01(\x01H\x01\x88\x01\x01\x12\x12\n\x05steps\x18\x08 \x01(\x03H\x02\x88\x01\x01\x12\x11\n\x04seed\x18\t \x01(\x03H\x03\x88\x01\x01\x12\x15\n\rsettings_json\x18\n \x01(\t\x12\x11\n\x04\x62\x61se\x18\x0b \x01(\tH\x04\x88\x01\x01\x42\t\n\x07_recipeB\n\n\x08_minutesB\x08\n\x06_stepsB\x07\n\x05_seedB\x07\n\x05_base\".\n\rTrainResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.pitsight.v1.Job\"\xdb\x01\n\x0f\x45valuateRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\x12\'\n\x05\x61\x66ter\x18\x03 \x01(\x0b\x32\x18.pitsight.v1.Predecessor\x12\r\n\x05model\x18\x04 \x01(\t\x12\x0f\n\x07\x64\x61taset\x18\x05 \x01(\t\x12\x12\n\x05split\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x03iou\x18\x07 \x01(\x01H\x01\x88\x01\x01\x12\x12\n\x05rival\x18\x08 \x01(\tH\x02\x88\x01\x01\x42\x08\n\x06_splitB\x06\n\x04_iouB\x08\n\x06_rival\"1\n\x10\x45valuateResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.pitsight.v1.Job2\x9a\x01\n\x0fTrainingService\x12>\n\x05Train\x12\x19.pitsight.v1.TrainRequest\x1a\x1a.pitsight.v1.TrainResponse\x12G\n\x08\x45valuate\x12\x1c.pitsight.v1.EvaluateRequest\x1a\x1d.pitsight.v1.EvaluateResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,13 +33,13 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pitsight.v1.training_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_TRAINREQUEST']._serialized_start=73
-  _globals['_TRAINREQUEST']._serialized_end=350
-  _globals['_TRAINRESPONSE']._serialized_start=352
-  _globals['_TRAINRESPONSE']._serialized_end=398
-  _globals['_EVALUATEREQUEST']._serialized_start=401
-  _globals['_EVALUATEREQUEST']._serialized_end=620
-  _globals['_EVALUATERESPONSE']._serialized_start=622
-  _globals['_EVALUATERESPONSE']._serialized_end=671
-  _globals['_TRAININGSERVICE']._serialized_start=674
-  _globals['_TRAININGSERVICE']._serialized_end=828
+  _globals['_TRAINREQUEST']._serialized_end=378
+  _globals['_TRAINRESPONSE']._serialized_start=380
+  _globals['_TRAINRESPONSE']._serialized_end=426
+  _globals['_EVALUATEREQUEST']._serialized_start=429
+  _globals['_EVALUATEREQUEST']._serialized_end=648
+  _globals['_EVALUATERESPONSE']._serialized_start=650
+  _globals['_EVALUATERESPONSE']._serialized_end=699
+  _globals['_TRAININGSERVICE']._serialized_start=702
+  _globals['_TRAININGSERVICE']._serialized_end=856
 # @@protoc_insertion_point(module_scope)

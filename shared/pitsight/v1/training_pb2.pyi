@@ -33,6 +33,7 @@ class TrainRequest(_message.Message):
     STEPS_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     SETTINGS_JSON_FIELD_NUMBER: _builtins.int
+    BASE_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Any unique text of up to 128 characters. Repeating a call with it gives the same job."""
     validate_only: _builtins.bool
@@ -44,6 +45,8 @@ class TrainRequest(_message.Message):
     seed: _builtins.int
     settings_json: _builtins.str
     """What a --config file holds, as a JSON object. The fields above win over it."""
+    base: _builtins.str
+    """A model to fine-tune."""
     @_builtins.property
     def after(self) -> _resources_pb2.Predecessor: ...
     @_builtins.property
@@ -61,11 +64,14 @@ class TrainRequest(_message.Message):
         steps: _builtins.int | None = ...,
         seed: _builtins.int | None = ...,
         settings_json: _builtins.str = ...,
+        base: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_minutes", b"_minutes", "_recipe", b"_recipe", "_seed", b"_seed", "_steps", b"_steps", "after", b"after", "minutes", b"minutes", "recipe", b"recipe", "seed", b"seed", "steps", b"steps"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_base", b"_base", "_minutes", b"_minutes", "_recipe", b"_recipe", "_seed", b"_seed", "_steps", b"_steps", "after", b"after", "base", b"base", "minutes", b"minutes", "recipe", b"recipe", "seed", b"seed", "steps", b"steps"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_minutes", b"_minutes", "_recipe", b"_recipe", "_seed", b"_seed", "_steps", b"_steps", "after", b"after", "datasets", b"datasets", "minutes", b"minutes", "name", b"name", "recipe", b"recipe", "request_id", b"request_id", "seed", b"seed", "settings_json", b"settings_json", "steps", b"steps", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_base", b"_base", "_minutes", b"_minutes", "_recipe", b"_recipe", "_seed", b"_seed", "_steps", b"_steps", "after", b"after", "base", b"base", "datasets", b"datasets", "minutes", b"minutes", "name", b"name", "recipe", b"recipe", "request_id", b"request_id", "seed", b"seed", "settings_json", b"settings_json", "steps", b"steps", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__base: _TypeAlias = _typing.Literal["base"]  # noqa: Y015
+    _WhichOneofArgType__base: _TypeAlias = _typing.Literal["_base", b"_base"]  # noqa: Y015
     _WhichOneofReturnType__minutes: _TypeAlias = _typing.Literal["minutes"]  # noqa: Y015
     _WhichOneofArgType__minutes: _TypeAlias = _typing.Literal["_minutes", b"_minutes"]  # noqa: Y015
     _WhichOneofReturnType__recipe: _TypeAlias = _typing.Literal["recipe"]  # noqa: Y015
@@ -74,6 +80,8 @@ class TrainRequest(_message.Message):
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
     _WhichOneofReturnType__steps: _TypeAlias = _typing.Literal["steps"]  # noqa: Y015
     _WhichOneofArgType__steps: _TypeAlias = _typing.Literal["_steps", b"_steps"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__base) -> _WhichOneofReturnType__base | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__minutes) -> _WhichOneofReturnType__minutes | None: ...
     @_typing.overload

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from pitsight.catalog import DEFAULT_CLOUD_MODEL
+from pitsight.catalog import DEFAULT_CLOUD_MODELS
 from pitsight.errors import BlindError, InputError, NoAnswerError, PitsightError
 from pitsight.items import Recording
 from pitsight.lidar import wire
@@ -39,7 +39,7 @@ class Client:
         server: str | None = None,
         token: str | None = None,
         *,
-        model: str | Sequence[str] = DEFAULT_CLOUD_MODEL,
+        model: str | Sequence[str] = DEFAULT_CLOUD_MODELS,
         min_score: float | None = None,
         mounting: Mounting | None = None,
         ignore: Sequence[Volume] = (),
@@ -53,7 +53,9 @@ class Client:
         check_score(min_score)
         if not 0 < max_age_s <= 3600:
             raise InputError(f"max_age_s must be above 0 and at most an hour, not {max_age_s}.")
-        models = list(dict.fromkeys([model] if isinstance(model, str) else model)) or [DEFAULT_CLOUD_MODEL]
+        models = list(dict.fromkeys([model] if isinstance(model, str) else model)) or list(
+            DEFAULT_CLOUD_MODELS
+        )
         self._question, self._ignore = Question(models, min_score, mounting, max_age_s, compact), list(ignore)
         self._connection = Connection(server, token, ca, client_cert, client_key)
         self._stub = InferenceServiceStub(self._connection.channel)

@@ -68,7 +68,10 @@ class OnBoard:
                     self._store.delete(_key(model))
                     raise
                 if model not in self._held or self._held[model][0] != data:
+                    # First, so that a full disk cannot leave a withdrawn version for the next start.
+                    self._store.delete(_key(model))
                     self._hold(model, data)
+                if not self._store.exists(_key(model)):
                     self._store.put(_key(model), data)
 
     def compare(self, served: list[str]) -> None:

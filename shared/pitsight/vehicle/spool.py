@@ -79,7 +79,7 @@ class Spool:
 
     def seal(self, name: str) -> Batch:
         """The frames for the next recording: those of an upload that was broken off, or else all."""
-        with self._current():
+        with self._current(afresh=True):
             batch = self.batch()
             if batch and self._sizes.keys() >= set(batch.frames):
                 batch = batch.model_copy(update={"name": name})
@@ -91,6 +91,10 @@ class Spool:
                 raise InputError("The spool is empty, so there is nothing to upload.")
             self._store.put(BATCH, batch.to_bytes())
             return batch
+
+    def unseal(self) -> None:
+        """Let a full spool drop the batch's frames again."""
+        self._store.delete(BATCH)
 
     def path(self, frame: str) -> Path:
         return self._frames / frame
@@ -104,7 +108,7 @@ class Spool:
             with self._current():
                 self._store.delete(f"frames/{frame}")
                 self._sizes.pop(frame, None)
-        self._store.delete(BATCH)
+        self.unseal()
 
     def _make_room(self, needed: int) -> bool:
         excess = sum(self._sizes.values()) + needed - self._max_bytes
@@ -123,11 +127,11 @@ class Spool:
         return excess <= 0
 
     @contextmanager
-    def _current(self) -> Iterator[None]:
+    def _current(self, afresh: bool = False) -> Iterator[None]:
         """Hold the folder, and list it again if anyone else has written there since."""
         with self._store.lock("spool"):
             mark = self._store.path("writer")
-            if not mark.exists() or mark.read_text() != self._writer:
+            if afresh or not mark.exists() or mark.read_text() != self._writer:
                 frames = sorted(self._frames.glob("[0-9]*_[0-9]*"))
                 self._sizes = {path.name: path.stat().st_size for path in frames}
                 for partial in self._frames.glob(".*"):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from google.protobuf.message import DecodeError
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from pitsight.errors import InputError, TakenError
+from pitsight.errors import InputError, PitsightError, TakenError
 from pitsight.items import Recording, checked_name
 from pitsight.lidar.mounting import Mounting
 from pitsight.lidar.wire import mounting_message
@@ -39,7 +39,12 @@ def upload(connection: Connection, spool: Spool, name: str, mounting: Mounting |
                 if made.name == name:
                     return made
     batch = spool.seal(name)
-    stored = set(begin(batch).stored_frames)
+    try:
+        stored = set(begin(batch).stored_frames)
+    except PitsightError:
+        if not earlier:
+            spool.unseal()
+        raise
     for index, frame in enumerate(batch.frames):
         if index not in stored:
             try:

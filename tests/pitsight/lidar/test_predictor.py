@@ -14,7 +14,7 @@ from pitsight.geometry.transforms import transform, wrap_angle
 
 @pytest.fixture(scope="module")
 def model():
-    return pitsight.load_model()
+    return pitsight.load_model("mine-lidar")
 
 
 def _boxes(answer):
@@ -27,7 +27,7 @@ def test_it_finds_the_machines_in_plain_view_and_little_else(model, varied):
         answer = model.detect(sample.points())
         iou = iou_matrix(_boxes(answer), sample.frame.boxes())[0]
         for item, overlaps in zip(sample.frame.objects, iou.T, strict=True):
-            if item.hits > 400:
+            if item.hits > 400 and item.label in model.model.classes:
                 clear += 1
                 found += any(
                     d.label == item.label and o > 0.5
@@ -54,7 +54,7 @@ def test_the_order_of_points_and_unusable_ones_change_nothing(model, busy_cloud)
 
 def test_a_wide_cloud_is_tiled_and_each_machine_reported_once(model, busy_cloud):
     # The copies fall differently on the tiles, but alike on the grid and on the 2 cm lattice.
-    step = 8 * model.model.predictor["unit_m"]
+    step = 8 * model.model.predictor["scales"][0]["unit_m"]
     shifts = [
         np.array([i * step, j * step, z])
         for i, j, z in [(0, 0, 0), (70, 5, 9), (150, 95, -30), (9000, 400, 0)]
@@ -131,7 +131,7 @@ from pitsight.lidar.cloud import Cloud
 from pitsight.lidar.predictor import detect_in
 def loaded():
     return sum(len(o.signatures) for o in gc.get_objects() if type(o) is numba.core.registry.CPUDispatcher)
-model = pitsight.load_model()
+model = pitsight.load_model("mine-lidar")
 model.warm_up(), wire.warm_up()
 before = loaded()
 for compact in (True, False):
@@ -141,3 +141,29 @@ for compact in (True, False):
 print(loaded() - before)
 """
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "0\n"
+
+
+def test_near_lidar_finds_people_and_light_vehicles_in_plain_view(workspace, frames_of):
+    workspace.simulate("mine", "near", frames=12, seed=906, preset="near", config={"frames_per_run": 1})
+    workspace.annotate("near")
+    near, found = pitsight.load_model("near-lidar"), {"person": [], "light_vehicle": []}
+    for sample in frames_of(workspace, "near"):
+        detections = near.detect(sample.points()).detections
+        assert all(np.hypot(*item.center[:2]) <= 50 for item in detections)
+        for item in (item for item in sample.frame.objects if item.label in found and item.difficulty):
+            if item.hits > 80 and np.hypot(*item.box[:2]) < 48:
+                gaps = [
+                    np.hypot(*np.subtract(d.center, item.box[:3])[:2])
+                    for d in detections
+                    if d.label == item.label
+                ]
+                found[item.label].append(min(gaps, default=9) < 0.7)
+    assert all(len(own) > 15 and np.mean(own) > 0.8 for own in found.values())
+
+
+def test_people_are_not_claimed_where_the_sensor_is_not_at_the_origin(busy_cloud):
+    surveyed = busy_cloud + np.array([712_345.678, 7_481_234.567, 540.25])
+    assert pitsight.detect(busy_cloud).classes == ["excavator", "haul_truck", "light_vehicle", "person"]
+    assert pitsight.detect(surveyed).classes == ["excavator", "haul_truck"]
+    with pytest.raises(InputError, match="50 m around the origin that near-lidar:1 can see"):
+        pitsight.detect(surveyed, "near-lidar")

@@ -37,6 +37,14 @@ def test_frames_that_are_being_uploaded_are_never_dropped_and_later_ones_stay(tm
     assert _seconds(writer) == [3]
 
 
+def test_a_frame_that_was_deleted_by_hand_is_not_sent(tmp_path):
+    spool = Spool(tmp_path)
+    for second in (0, 1):
+        spool.add(POINTS, second)
+    spool.path(spool.seal("a").frames[0]).unlink()
+    assert _seconds(spool) == [1]
+
+
 def test_an_empty_spool_has_nothing_to_upload(tmp_path):
     with pytest.raises(InputError, match="empty"):
         Spool(tmp_path).seal("a")

@@ -1,0 +1,116 @@
+"""A frame's boxes from its label file, and KITTI's calibration."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from pitsight.arrays import Floats, Mask
+from pitsight.errors import InputError
+from pitsight.formats.text_rows import numbers, text_rows
+from pitsight.geometry.transforms import transform
+from pitsight.items import checked_label
+from pitsight.lidar.dataset import DIFFICULTIES, Difficulty
+from pitsight_annotation.lidar.frames import Box
+from pitsight_annotation.lidar.layouts import FrameFiles
+
+KITTI_NUMBERS = 14
+KITTI_IMAGE_WIDTH = 1242
+LEVELS = {key: level for index, level in enumerate(DIFFICULTIES) for key in (str(index), f"{index}.0", level)}
+MOST_BOXES = 2000
+
+
+@dataclass(frozen=True)
+class Calibration:
+    camera_from_lidar: Floats
+    projection: Floats
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        rows = {cells[0].rstrip(":"): numbers(cells[1:]) for _, cells in text_rows(path)}
+        rectify, to_camera = np.eye(4), np.eye(4)
+        try:
+            rectify[:3, :3] = np.reshape(rows["R0_rect"], (3, 3))
+            to_camera[:3] = np.reshape(rows["Tr_velo_to_cam"], (3, 4))
+            np.linalg.inv(rectify @ to_camera)
+            return cls(rectify @ to_camera, np.reshape(rows["P2"], (3, 4)))
+        except (KeyError, ValueError):
+            raise InputError(f"{path} needs the whole lines P2, R0_rect and Tr_velo_to_cam.") from None
+
+    def box(self, values: list[float]) -> Floats:
+        """KITTI gives height, width, length, the middle of the base, and a turn about the camera's y."""
+        height, width, length, *base, turn = values[7:KITTI_NUMBERS]
+        lidar_from_camera = np.linalg.inv(self.camera_from_lidar)
+        x, y, z = transform(lidar_from_camera, np.array(base))
+        forward = lidar_from_camera[:3, :3] @ (np.cos(turn), 0, -np.sin(turn))
+        return np.array([x, y, z + height / 2, length, width, height, np.arctan2(forward[1], forward[0])])
+
+    def sees(self, points: Floats) -> Mask:
+        """Between the picture's left and right edges."""
+        u, _, depth = transform(self.projection @ self.camera_from_lidar, points).T
+        width = max(KITTI_IMAGE_WIDTH, 2 * self.projection[0, 2])
+        mask: Mask = (depth > 0) & (u >= 0) & (u <= width * depth)
+        return mask
+
+
+def read_boxes(files: FrameFiles) -> list[Box]:
+    path, boxes, calibration = (
+        files.labels,
+        list[Box](),
+        files.calibration and Calibration.read(files.calibration),
+    )
+    for line, cells in text_rows(path):
+        level: Difficulty | None = None
+        if len(kitti := numbers(cells[1:])) >= KITTI_NUMBERS:
+            if not calibration:
+                raise InputError(
+                    f"{path} is in KITTI's camera frame; put its calibration in a folder named calib."
+                )
+            label, values = cells[0], calibration.box(kitti)
+        elif len(numbers(cells)) >= 7 and len(cells) > 7:
+            values, (label, level) = np.array(numbers(cells[:7])), _class_and_level(cells[7:], path, line)
+        elif not boxes and sum(len(numbers([cell])) for cell in cells) < 3 and not numbers(cells):
+            _require_usual_header(cells, path, line)
+            continue
+        else:
+            raise InputError(f"{path}, line {line}, is not `x y z dx dy dz yaw class`, nor a KITTI label.")
+        if label.lower() == "dontcare":
+            continue
+        if not (np.isfinite(values).all() and (values[3:6] > 0).all()):
+            raise InputError(
+                f"{path}, line {line}, has a size that is not above 0, or a value that is not finite."
+            )
+        if len(boxes) == MOST_BOXES:
+            raise InputError(f"{path} has over {MOST_BOXES:,} boxes, which is the limit for a frame.")
+        boxes.append(Box(checked_label(label), values, level))
+    levels = [LEVELS.get(cells[0]) for _, cells in text_rows(files.difficulty)] if files.difficulty else []
+    if len(levels) == len(boxes):
+        return [Box(box.label, box.values, level) for box, level in zip(boxes, levels, strict=True)]
+    return boxes
+
+
+def _class_and_level(cells: list[str], path: Path, line: int) -> tuple[str, Difficulty | None]:
+    """SimMining-3D's difficulty comes before the class in its description, and after it in its paper."""
+    if len(cells) > 1:
+        for level, words in ((cells[0], cells[1:]), (cells[-1], cells[:-1])):
+            if level.lower() in LEVELS:
+                return " ".join(words), LEVELS[level.lower()]
+        if numbers(cells):
+            raise InputError(
+                f"{path}, line {line}, has more than seven numbers; the eighth can only be a "
+                "difficulty of 0, 1 or 2."
+            )
+    return " ".join(cells), None
+
+
+def _require_usual_header(cells: list[str], path: Path, line: int) -> None:
+    names = [cell.lower() for cell in cells]
+    if (
+        {"x", "y", "z"} <= set(names)
+        and len(names) > 7
+        and (names[:3] != ["x", "y", "z"] or names[3][0] in "hw")
+    ):
+        raise InputError(
+            f"{path}, line {line}, names its columns in another order than `x y z dx dy dz yaw class`."
+        )

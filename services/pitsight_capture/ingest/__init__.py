@@ -1,0 +1,1 @@
+"""Recordings from outside: bags, a live rosbridge, and folders of scans."""

@@ -1,0 +1,67 @@
+"""The commands that bring a user's data and models in."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from pitsight.errors import InputError
+from pitsight_console.cli.output import AsJson, print_dataset, watched_workspace
+
+app = typer.Typer()
+
+
+@app.command("import")
+def import_data(
+    source: Annotated[str, Argument(help="A bag, ws://HOST:9090, a labelled folder, or bare clouds.")],
+    name: Annotated[str, Option(help="The new recording's or dataset's name.")],
+    objects: Annotated[Path | None, Option(help="For ROS: YAML that says which frames are objects.")] = None,
+    topic: Annotated[str | None, Option(help="For ROS: the clouds' topic, if there are several.")] = None,
+    seconds: Annotated[float | None, Option(help="For ROS: stop after this long.")] = None,
+    frames: Annotated[int | None, Option(help="For a recording: stop after this many scans.")] = None,
+    convention: Annotated[
+        list[str] | None, Option(help="For labels: how they differ, such as z-bottom.")
+    ] = None,
+    rename: Annotated[list[str] | None, Option(help="For labels: OLD=NEW, as in Car=light_vehicle.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a recording of raw scans, or a dataset of labelled ones (OpenPCDet, KITTI, SimMining-3D)."""
+    from pitsight.items import Dataset
+
+    if odd := [pair for pair in rename or () if "=" not in pair]:
+        raise InputError(f"Give --rename as OLD=NEW, not '{odd[0]}'.")
+    with watched_workspace() as workspace:
+        made = workspace.import_data(
+            source,
+            name,
+            objects=objects,
+            topic=topic,
+            seconds=seconds,
+            frames=frames,
+            conventions=convention or (),
+            rename=dict(pair.split("=", 1) for pair in rename or ()),
+        )
+    if as_json:
+        print(made.model_dump_json())
+    elif isinstance(made, Dataset):
+        print_dataset(made)
+    else:
+        objects_text = f"with the poses of {', '.join(made.classes)}" if made.classes else "with no objects"
+        print("\n".join([f"Recording {made.name}: {made.frames} frames, {objects_text}.", *made.notes]))
+
+
+def import_model(
+    checkpoint: Annotated[Path, Argument(help="OpenPCDet's .pth of a PointPillar model.")],
+    config: Annotated[Path, Option(help="The YAML that it was trained with.")],
+    name: Annotated[str, Option(help="The model's name; it gets the next version.")],
+    as_json: AsJson = False,
+) -> None:
+    """Make a model of an OpenPCDet checkpoint. No pickled code is run."""
+    with watched_workspace() as workspace:
+        made = workspace.import_model(checkpoint, config, name)
+    print(
+        made.model_dump_json()
+        if as_json
+        else f"Model {made.reference}: {', '.join(made.classes)}, threshold {made.threshold}."
+    )

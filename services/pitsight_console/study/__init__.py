@@ -1,0 +1,1 @@
+"""Studies: variants × seeds × test sets, as one table and one plot."""

@@ -1,0 +1,160 @@
+"""A study's figures, and the table and plot that show them."""
+
+import csv
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.stats import spearmanr
+
+from pitsight.arrays import Floats
+from pitsight.evaluation import Evaluation
+from pitsight.items import Record
+from pitsight.lidar.palette import class_hex
+
+PUBLISHED = "published, on other data"
+METRICS = {"bev_ap": "BEV", "ap_3d": "3D"}
+
+
+class Run(Record):
+    variant: str
+    seed: int
+    evaluation: Evaluation
+
+
+class Correlation(Record):
+    between: tuple[str, str]
+    variants: int
+    spearman: float | None
+    """None where either side ranks all variants alike, or there are under three."""
+
+
+class Study(Record):
+    name: str
+    runs: list[Run]
+    published: dict[str, float]
+    folder: Path
+
+    @property
+    def variants(self) -> list[str]:
+        return list(dict.fromkeys(run.variant for run in self.runs))
+
+    @property
+    def tests(self) -> list[str]:
+        return list(dict.fromkeys(run.evaluation.dataset for run in self.runs))
+
+    def scores(self, variant: str, test: str) -> Floats:
+        """One for each seed."""
+        return np.array([evaluation.score for evaluation in self._evaluations(variant, test)])
+
+    def correlations(self) -> list[Correlation]:
+        means = {
+            test: {name: float(self.scores(name, test).mean()) for name in self.variants}
+            for test in self.tests
+        }
+        means |= {PUBLISHED: self.published} if self.published else {}
+        found = []
+        for first, second in combinations(means, 2):
+            pairs = np.array([(means[first][name], score) for name, score in means[second].items()])
+            can_rank = len(pairs) > 2 and np.ptp(pairs, axis=0).all()
+            spearman = round(float(spearmanr(pairs).statistic), 3) if can_rank else None
+            found.append(Correlation(between=(first, second), variants=len(pairs), spearman=spearman))
+        return found
+
+    def table(self) -> list[list[str]]:
+        """With its header. Each figure is the mean over seeds ± their standard deviation."""
+        rows = [["variant", "test set", "score", *self._figures(self.runs[0].evaluation)]]
+        rows[0] += dict.fromkeys(
+            key for run in self.runs for key in self._figures(run.evaluation) if key not in rows[0]
+        )
+        for test in self.tests:
+            for variant in self.variants:
+                figures = [
+                    {"score": one.score, **self._figures(one)} for one in self._evaluations(variant, test)
+                ]
+                rows.append(
+                    [
+                        variant,
+                        test,
+                        *(_spread([one[key] for one in figures if key in one]) for key in rows[0][2:]),
+                    ]
+                )
+        return rows
+
+    def summary(self) -> list[str]:
+        seeds, iou = len({run.seed for run in self.runs}), self.runs[0].evaluation.iou
+        lines = [
+            f"AP at IoU {iou}, as the mean ± the standard deviation over {seeds} seeds. The score is "
+            "the mean AP."
+        ]
+        for one in self.correlations():
+            value = "undefined" if one.spearman is None else f"{one.spearman:.2f}"
+            lines.append(
+                f"Rank correlation of {one.variants} variants between {' and '.join(one.between)}: {value}."
+            )
+        return lines
+
+    def write(self) -> None:
+        header, *rows = self.table()
+        lines = [
+            f"| {' | '.join(map(_as_markdown, row))} |" for row in (header, ["---"] * len(header), *rows)
+        ]
+        text = "\n".join([*lines, "", *(f"- {_as_markdown(line)}" for line in self.summary()), ""])
+        (self.folder / "table.md").write_text(text, "utf-8")
+        with (self.folder / "runs.csv").open("w", newline="", encoding="utf-8") as file:
+            table = csv.writer(file)
+            table.writerow(["variant", "seed", "model", "test set", "score", *header[3:]])
+            for run in self.runs:
+                one, figures = run.evaluation, self._figures(run.evaluation)
+                name = f"'{run.variant}" if run.variant[0] in "=+-@" else run.variant
+                table.writerow(
+                    [name, run.seed, one.model, one.dataset, one.score, *map(figures.get, header[3:])]
+                )
+        self._plot().savefig(self.folder / "plot.png", dpi=130)
+
+    def _evaluations(self, variant: str, test: str) -> list[Evaluation]:
+        return [
+            run.evaluation for run in self.runs if (run.variant, run.evaluation.dataset) == (variant, test)
+        ]
+
+    def _figures(self, evaluation: Evaluation) -> dict[str, float]:
+        """By difficulty, as the mean over classes."""
+        figures: dict[str, list[float]] = {}
+        for key, title in METRICS.items():
+            for row in evaluation.rows:
+                if row.get(key) is not None and row["difficulty"] != "all":
+                    figures.setdefault(f"{title} {row['difficulty']}", []).append(row[key])
+        return {name: round(float(np.mean(values)), 2) for name, values in figures.items()}
+
+    def _plot(self) -> Figure:
+        figure = Figure(figsize=(8, 1.5 + 0.25 * len(self.variants) * len(self.tests)), layout="constrained")
+        axes, places = figure.add_subplot(), np.arange(len(self.variants))
+        for number, test in enumerate(self.tests):
+            colour, shift = class_hex(number), 0.6 * ((number + 0.5) / len(self.tests) - 0.5)
+            for place, variant in zip(places + shift, self.variants, strict=True):
+                scores = self.scores(variant, test)
+                axes.plot(scores, np.full(len(scores), place), "|-", color=colour)
+                axes.plot(
+                    scores.mean(),
+                    place,
+                    "o",
+                    color=colour,
+                    label=test if variant == self.variants[0] else None,
+                )
+        axes.set_yticks(places, self.variants, parse_math=False)
+        axes.set(xlabel="Mean AP (%). A dot is the mean, and a tick one seed.", title=self.name)
+        axes.invert_yaxis()
+        axes.grid(axis="x", alpha=0.3)
+        figure.legend(title="Test set", loc="outside right upper")
+        return figure
+
+
+def _spread(values: list[float]) -> str:
+    if len(values) < 2:
+        return f"{values[0]:.1f}" if values else "-"
+    return f"{np.mean(values):.1f} ± {np.std(values, ddof=1):.1f}"
+
+
+def _as_markdown(text: str) -> str:
+    return "".join(f"\\{letter}" if letter in "\\|<>[]*_`" else letter for letter in text)

@@ -1,0 +1,27 @@
+"""Small text tables, such as labels, with any of the separators that point tables may have."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from pathlib import Path
+
+from pitsight.errors import InputError
+from pitsight.formats.table_layout import cells_of, is_comment, is_number, separator_of
+
+MAX_BYTES = 4 << 20
+
+
+def text_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Each line's number and cells, less blank lines and comments."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over 4 MiB, which is too large for such a table.")
+    text = path.read_text("utf-8-sig", "replace")
+    if "\0" in text or "\ufffd" in text:
+        raise InputError(f"{path} is not UTF-8 text; save it as that.")
+    for number, line in enumerate(text.splitlines(), 1):
+        if not is_comment(line) and (cells := cells_of(line.strip(), separator_of(line.strip()))):
+            yield number, cells
+
+
+def numbers(cells: list[str]) -> list[float]:
+    """Those at the start."""
+    return [float(cell.replace(",", ".")) for cell in takewhile(is_number, cells)]
