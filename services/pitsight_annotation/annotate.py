@@ -72,6 +72,13 @@ def _total(sizes: list[SplitSize]) -> SplitSize:
 def _annotate(plan: AnnotatePlan, job: JobContext) -> Dataset:
     recording = plan.recording
     sites = job.shards(len(recording.sites), SiteSummary)
+    splits = {split: _total([site.splits[split] for site in sites]) for split in SPLITS}
+    kept, notes = sum(size.frames for size in splits.values()), []
+    if kept < recording.frames / 2:
+        notes.append(
+            f"Kept {kept} of {recording.frames} frames, as little moved between them; `min_move_m: 0` "
+            "keeps all."
+        )
     dataset = Dataset(
         name=plan.name,
         task=recording.task,
@@ -80,7 +87,8 @@ def _annotate(plan: AnnotatePlan, job: JobContext) -> Dataset:
         settings=plan.settings,
         recording=recording.name,
         sites=recording.sites,
-        splits={split: _total([site.splits[split] for site in sites]) for split in SPLITS},
+        splits=splits,
+        notes=notes,
     )
     return job.catalog.add(dataset)
 

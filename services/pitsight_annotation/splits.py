@@ -24,15 +24,11 @@ class SplitSettings(Settings):
         return {"train": round(1 - self.val - self.test, 9), "test": self.test, "val": self.val}
 
 
-def splits_in_turn(count: int, settings: SplitSettings) -> list[Split]:
+def split_of_site(index: int, settings: SplitSettings) -> Split:
     """Deal sites out in turn, so that adding sites never moves an earlier one to another split."""
     shares = {split: share for split, share in settings.shares().items() if share > 0}
-    dealt, splits = dict.fromkeys(shares, 0), []
-    for _ in range(count):
-        splits.append(min(shares, key=lambda name: dealt[name] / shares[name]))
-        dealt[splits[-1]] += 1
-    return splits
-
-
-def split_of_site(index: int, settings: SplitSettings) -> Split:
-    return splits_in_turn(index + 1, settings)[-1]
+    dealt = dict.fromkeys(shares, 0)
+    for _ in range(index + 1):
+        split = min(shares, key=lambda name: dealt[name] / shares[name])
+        dealt[split] += 1
+    return split

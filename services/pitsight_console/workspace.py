@@ -156,11 +156,17 @@ class Commands(ABC):
         ]
         return self._evaluation(self.resume(chained(requests)))
 
-    def study(self, file: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> "Study":
+    def study(
+        self,
+        file: str | os.PathLike[str],
+        out: str | os.PathLike[str] | None = None,
+        *,
+        iou: float | None = None,
+    ) -> "Study":
         """Run variants × seeds × test sets, and write their table and plot to `out`."""
         from pitsight_console.study.running import run_study
 
-        return run_study(self, Path(file), Path(out) if out else None, self.trainings_at_once)
+        return run_study(self, Path(file), Path(out) if out else None, iou, self.trainings_at_once)
 
     def import_data(
         self,

@@ -18,6 +18,8 @@ class Evaluation(Record):
     threshold: float
     score: float
     """The one figure by which versions are compared, in per cent. Higher is better."""
+    not_looked_for: list[str] = []
+    """Classes that the model lacks. They count as 0, so that losing one cannot raise the score."""
     rows: list[dict[str, Any]]
     """The table, with the same keys in every row."""
     report: str

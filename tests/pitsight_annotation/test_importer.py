@@ -9,6 +9,8 @@ from plyfile import PlyData, PlyElement
 from pitsight.errors import InputError
 from pitsight.geometry.transforms import transform, wrap_angle
 from pitsight.items import Dataset
+from pitsight_annotation.lidar.grouping import deal
+from pitsight_annotation.splits import SplitSettings
 
 
 def _write(folder, frames, line=lambda box, label: " ".join([*map(str, box), label])):
@@ -119,6 +121,28 @@ def test_near_copies_share_a_split_and_a_cloud_without_labels_is_not_empty_groun
     splits = [sample.frame.split for sample in frames_of(workspace, "flat")]
     assert splits[0:-1:2] == splits[1::2]
     assert set(splits) == {"train", "val", "test"}
+
+
+def test_splits_come_from_folders_or_from_lists_of_file_names(workspace, varied, tmp_path):
+    _write(tmp_path / "a" / "Train", varied[:2])
+    _write(tmp_path / "a" / "test", varied[2:5])
+    (_write(tmp_path / "b", varied[:5]) / "ImageSets").mkdir()
+    (tmp_path / "b" / "ImageSets" / "test.txt").write_text(
+        "".join(f"{one.frame.id}.npy\n" for one in varied[2:5])
+    )
+    for name in "ab":
+        assert [size.frames for size in workspace.import_data(tmp_path / name, name).splits.values()] == [
+            2,
+            0,
+            3,
+        ]
+
+
+def test_one_long_run_among_short_ones_mostly_trains():
+    signatures = [np.full(48, place) for place, frames in enumerate((5, 110, 5)) for _ in range(frames)]
+    splits = [split for _, split in deal(signatures, SplitSettings())]
+    assert splits.count("train") > 70
+    assert min(splits.count("val"), splits.count("test"), splits.count(None)) > 0
 
 
 def test_kitti_boxes_come_back_into_the_lidars_frame(workspace, frames_of, tmp_path):

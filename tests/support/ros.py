@@ -43,7 +43,7 @@ def _pose(matrix, names=("position", "orientation")):
     }
 
 
-def _tf(time_s, parent, child, matrix):
+def tf(time_s, parent, child, matrix):
     place = _pose(matrix, ("translation", "rotation"))
     return {"transforms": [{"header": _header(time_s, parent), "child_frame_id": child, "transform": place}]}
 
@@ -70,11 +70,11 @@ def cloud_message(time_s, points, rows=2, point_step=32):
 def run(poses="tf", seconds=2, tilt=0.0, pose_delay_s=0.0, scans_per_s=2):
     """Time, topic, type and content, in the order of time. Poses come at 2 Hz, and scans between them."""
     sensor = level_sensor() @ pose(pitch=tilt)
-    messages = [] if poses == "states" else [(START_S, "/tf_static", TF, _tf(0, "/world", "lidar", sensor))]
+    messages = [] if poses == "states" else [(START_S, "/tf_static", TF, tf(0, "/world", "lidar", sensor))]
     for time_s in START_S + np.arange(0, seconds + 0.1, 0.5):
         stamp, place = time_s + pose_delay_s, truck_at(time_s)
         if poses == "tf":
-            messages.append((time_s, "/tf", TF, _tf(stamp, "world", "truck1/base_link", place)))
+            messages.append((time_s, "/tf", TF, tf(stamp, "world", "truck1/base_link", place)))
         elif poses == "odometry":
             body = {
                 "header": _header(stamp, "world"),

@@ -41,9 +41,8 @@ def label_site(
     for run in recorded.runs:
         poses = source.poses(run)
         opens_at = poses.times_s[0] + (gap_s or 0) if opens_at is None else opens_at
-        for index in range(len(run.frames)) if is_brief else distinct_frames(poses, rules):
-            if gap_s and poses.times_s[index] < opens_at:
-                continue
+        first = int(np.count_nonzero(poses.times_s < opens_at)) if gap_s else 0
+        for index in range(len(run.frames)) if is_brief else distinct_frames(poses, rules, first):
             name = run.frames[index]
             points = _level_points(source, target, name, poses.level_from_sensor)
             boxes = [Box(item.label, poses.box(item, index)) for item in run.objects]
@@ -68,14 +67,17 @@ def _level_points(
     return np.ascontiguousarray(rows[:, :3])
 
 
-def distinct_frames(poses: Poses, rules: LabelSettings) -> Iterator[int]:
+def distinct_frames(poses: Poses, rules: LabelSettings, first: int = 0) -> Iterator[int]:
     """Thin a run to the frames that differ enough from the last one kept."""
     bodies = np.concatenate([poses.world_from_sensor[:, None], poses.world_from_part], axis=1)
-    last = bodies[0]
-    yield 0
-    for index, now in enumerate(bodies[1:], 1):
+    last = bodies[min(first, len(bodies) - 1)]
+    for index, now in enumerate(bodies[first:], first):
         moved = np.linalg.norm(now[:, :3, 3] - last[:, :3, 3], axis=1).max()
         cosine = ((now[:, :3, :3] * last[:, :3, :3]).sum(axis=(1, 2)).min() - 1) / 2
-        if moved >= rules.min_move_m or np.arccos(np.clip(cosine, -1, 1)) >= rules.min_turn_rad:
+        if (
+            index == first
+            or moved >= rules.min_move_m
+            or np.arccos(np.clip(cosine, -1, 1)) >= rules.min_turn_rad
+        ):
             last = now
             yield index

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pitsight.errors import InputError
 from pitsight.formats.clouds import natural_order
@@ -24,6 +24,13 @@ CLOUD_FOLDERS = (
 )
 CLOUD_ENDINGS = (".npy", ".bin", ".ply", ".pcd", ".las", ".laz")
 DEEPEST = 3
+SPLIT_FOLDERS: dict[str, Split] = {
+    "train": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "test": "test",
+}
 
 
 @dataclass(frozen=True)
@@ -58,10 +65,21 @@ def find_layout(root: Path) -> Layout:
                 "the labels."
             )
         unlabelled += len(clouds.keys() - labels.keys())
+        named = (part.lower() for part in reversed(label_folder.relative_to(root).parts))
+        by_folder = next((SPLIT_FOLDERS[part] for part in named if part in SPLIT_FOLDERS), None)
         splits = _listed_splits(label_folder, root)
+        if splits and not splits.keys() & clouds.keys():
+            raise InputError(
+                f"The lists in ImageSets name no frame of {cloud_folder}, such as '{min(splits)}'."
+            )
         found += [
             FrameFiles(
-                stem, clouds[stem], labels[stem], calibrations.get(stem), levels.get(stem), splits.get(stem)
+                stem,
+                clouds[stem],
+                labels[stem],
+                calibrations.get(stem),
+                levels.get(stem),
+                splits.get(stem, by_folder),
             )
             for stem in sorted(clouds.keys() & labels.keys(), key=natural_order)
         ]
@@ -82,7 +100,8 @@ def _pairs(folder: Path, depth: int = 0) -> list[tuple[Path, Path]]:
             folder,
             *children.values(),
         ]
-        return [(next((one for one in candidates if _by_stem(one, CLOUD_ENDINGS)), folder), labels)]
+        stems = _by_stem(labels, (".txt", ".csv")).keys()
+        return [(max(candidates, key=lambda one: len(_by_stem(one, CLOUD_ENDINGS).keys() & stems)), labels)]
     if _by_stem(folder, CLOUD_ENDINGS).keys() & _by_stem(folder, (".txt",)).keys():
         return [(folder, folder)]
     return [
@@ -119,5 +138,8 @@ def _listed_splits(label_folder: Path, root: Path) -> dict[str, Split]:
     for split in SPLITS:
         if split in lists and not (is_kitti and split == "test"):
             for _, cells in text_rows(lists[split]):
-                splits.setdefault(" ".join(cells), split)
+                entry = PurePosixPath(" ".join(cells))
+                splits.setdefault(
+                    entry.stem if entry.suffix.lower() in (*CLOUD_ENDINGS, ".txt") else entry.name, split
+                )
     return splits

@@ -1,14 +1,13 @@
 """Where the sensor and each object were at every scan."""
 
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 import numpy as np
 
 from pitsight.arrays import Floats, Mask
 from pitsight.errors import InputError
 from pitsight.geometry.transforms import pose
-from pitsight.ros.messages import frame_name, listing
+from pitsight.ros.messages import listing
 from pitsight_capture.ingest.objects import ImportSettings, ObjectRule
 from pitsight_capture.ingest.pose_tree import PoseTree
 
@@ -41,7 +40,8 @@ class Placing:
 
 
 def place(tree: PoseTree, settings: ImportSettings, cloud_frame: str, times_s: Floats) -> Placing:
-    frames, sensor = tree.frames(), frame_name(settings.sensor.frame) if settings.sensor else cloud_frame
+    frames, sensor = tree.frames(), settings.sensor.frame if settings.sensor else cloud_frame
+    sensor = next(iter(tree.matching(sensor)), sensor) if settings.sensor else sensor
     if sensor not in frames:
         raise InputError(
             f"The sensor's frame '{sensor}' has no pose; the frames are {listing(frames)}. "
@@ -59,6 +59,9 @@ def place(tree: PoseTree, settings: ImportSettings, cloud_frame: str, times_s: F
                 f"'{carriers[-1]}'; the frames are {listing(frames)}. Record the missing transform, "
                 "or set 'sensor'."
             )
+    notes.append(f"The objects are {listing(list(objects))}.")
+    if once := sorted({link for frame in (sensor, *objects) for link in tree.posed_once(frame)}):
+        notes.append(f"Only one pose came for {listing(once)}, which is therefore taken never to move.")
     own, *tracks = (tree.track(frame, times_s, settings.max_gap_s) for frame in (sensor, *objects))
     is_usable = np.all([own.is_known, *(track.is_known | track.is_absent for track in tracks)], axis=0)
     if not is_usable.all():
@@ -103,9 +106,16 @@ def _matched(tree: PoseTree, rules: list[ObjectRule]) -> dict[str, ObjectRule]:
     frames, objects = tree.frames(), dict[str, ObjectRule]()
     for rule in rules:
         for pattern in rule.frames:
-            named = [frame for frame in frames if fnmatchcase(frame, frame_name(pattern)) or frame == pattern]
+            named = tree.matching(pattern)
             if not named:
                 raise InputError(f"No frame matches '{pattern}'; the frames are {listing(frames)}.")
             for frame in named:
                 objects.setdefault(tree.canonical(frame), rule)
+    for frame, rule in objects.items():
+        for whole in (*tree.chain(frame)[1:], frame.rpartition("::")[0]):
+            if objects.get(whole) is rule:
+                raise InputError(
+                    f"'{frame}' is a part of '{whole}', and both match {rule.label}'s frames; "
+                    "narrow the pattern, so that each object gets one box."
+                )
     return objects

@@ -2,6 +2,7 @@
 
 from array import array
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,9 @@ class _Edge:
     """Time, position and quaternion."""
 
     def add(self, time_ns: int, position: Any, turn: Any) -> None:
-        self.rows.extend((time_ns / 1e9, position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w))
+        values = (time_ns / 1e9, position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w)
+        if None not in values:  # A rosbridge sends NaN as null.
+            self.rows.extend(values)
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class PoseTree:
         self._listed_at: dict[str, array[float]] = {}
 
     def add(self, message: Message) -> None:
-        body, topic = message.body, frame_name(message.topic)
+        # A topic keeps its slash and a frame has none, so /odom and the frame odom stay apart.
+        body, topic = message.body, f"/{frame_name(message.topic)}"
         if message.kind == "Clock":
             self._clock.extend((message.arrived_ns / 1e9, nanoseconds(body.clock) / 1e9))
         elif message.kind.endswith("States"):
@@ -72,6 +76,17 @@ class PoseTree:
     def frames(self) -> list[str]:
         aliases = [name for name, topics in self._odometry_topics.items() if name and len(topics) == 1]
         return sorted({*self._edges, *aliases, *(edge.parent for edge in self._edges.values())})
+
+    def matching(self, pattern: str) -> list[str]:
+        """Frames, or else topics. A pattern that starts with a slash tries topics first."""
+        bare, names = frame_name(pattern), self.frames()
+        named = [name for name in names if frame_name(name) == bare or fnmatchcase(frame_name(name), bare)]
+        return [name for name in named if name.startswith("/") == pattern.startswith("/")] or named
+
+    def posed_once(self, frame: str) -> list[str]:
+        """The links of its chain that are taken as fixed, though not published as such."""
+        edges = {child: self._edges[child] for child in self.chain(frame)[:-1]}
+        return [child for child, edge in edges.items() if len(edge.rows) == 8 and not edge.is_static]
 
     def canonical(self, frame: str) -> str:
         """Odometry goes by its topic, since many vehicles may all call their frame base_link."""
@@ -101,7 +116,7 @@ class PoseTree:
                 raise InputError(
                     f"The clocks disagree: the scans are stamped {_span(times_s)}, but the poses of "
                     f"'{child}' on "
-                    f"/{edge.topic} {_span(listed)}; record with one clock (use_sim_time), or with /clock."
+                    f"{edge.topic} {_span(listed)}; record with one clock (use_sim_time), or with /clock."
                 )
             poses, covered = _interpolated(rows, times_s, max_gap_s)
             matrices, is_known = _matrices(poses) @ matrices, is_known & covered
@@ -124,7 +139,7 @@ class PoseTree:
         rows: Floats = np.array(edge.rows).reshape(-1, 8)
         rows = rows[np.isfinite(rows).all(axis=1) & rows[:, 4:].any(axis=1)]
         if not len(rows):
-            raise InputError(f"Every pose of '{child}' on /{edge.topic} is NaN or has no rotation.")
+            raise InputError(f"Every pose of '{child}' on {edge.topic} is NaN or has no rotation.")
         if edge.is_static:
             return rows
         rows[:, 0] = rows[:, 0] if edge.is_stamped else self._on_clock(rows[:, 0])

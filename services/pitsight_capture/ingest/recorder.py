@@ -16,6 +16,7 @@ from pitsight_capture.ingest.objects import ImportSettings
 from pitsight_capture.ingest.placing import Placing
 
 WRITES_AT_ONCE = 4
+JITTER_NS = 250_000_000
 BLOCKS, FEWEST_BLOCK_FRAMES = 10, 16
 GAP_SHARE, LONGEST_GAP_S = 0.2, 10.0
 """Of a block, at its start, where it follows one of another split."""
@@ -36,7 +37,13 @@ class Recorder:
     def times_s(self) -> Floats:
         return np.array(self._stamps_ns, np.float64) * 1e-9
 
-    def add(self, scan: Scan) -> None:
+    def add(self, scan: Scan, in_order: bool = False) -> None:
+        if in_order and self._stamps_ns and scan.stamp_ns < self._stamps_ns[-1] - JITTER_NS:
+            raise InputError(
+                f"The stamps go back from {self._stamps_ns[-1] / 1e9:.1f} to "
+                f"{scan.stamp_ns / 1e9:.1f} s, as after a "
+                "reset, so poses cannot be told apart; record or import each run by itself."
+            )
         if not len(scan.cloud.points):
             self._empty += 1
             return

@@ -15,6 +15,7 @@ from pitsight.errors import InputError, UnavailableError
 from pitsight.ros.messages import CLOUD, Message
 
 MAX_MESSAGE_BYTES = 256 << 20
+MALFORMED = (AttributeError, TypeError, ValueError, RecursionError)
 ASK_S, SILENCE_S = 3.0, 30.0
 CLOUD_QUEUE, POSE_QUEUE = 20, 1000
 USUAL_TOPICS = {
@@ -33,8 +34,8 @@ class Bridge:
         self.topics = {topic: kind.rpartition("/")[2] for topic, kind in self._types.items()}
 
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
-        """Until the connection ends, or has been silent for half a minute."""
-        with suppress(ConnectionClosed, TimeoutError):
+        """Until the connection ends, is silent for half a minute, or sends what is no message."""
+        with suppress(ConnectionClosed, TimeoutError, *MALFORMED):
             for topic in topics:
                 queue = CLOUD_QUEUE if self.topics[topic] == CLOUD else POSE_QUEUE
                 self._send(op="subscribe", topic=topic, type=self._types[topic], queue_length=queue)
@@ -73,7 +74,7 @@ def open_bridge(url: str, cloud_topic: str | None) -> Iterator[Bridge]:
     with socket:
         try:
             yield Bridge(socket, cloud_topic)
-        except (AttributeError, TypeError, ValueError, RecursionError) as error:
+        except MALFORMED as error:
             raise InputError(
                 f"The rosbridge sent something that is not a usual ROS message ({error})."
             ) from error

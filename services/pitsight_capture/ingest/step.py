@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -22,7 +23,7 @@ from pitsight_capture.ingest.objects import ImportSettings
 from pitsight_capture.ingest.placing import Placing, place
 from pitsight_capture.ingest.pose_tree import POSE_KINDS, PoseTree
 from pitsight_capture.ingest.recorder import Recorder
-from pitsight_capture.ingest.rosbridge import Bridge, open_bridge
+from pitsight_capture.ingest.rosbridge import MALFORMED, Bridge, open_bridge
 
 TRIAL_S = 10.0
 """A live recording's poses are checked after this long, so that a mistake does not cost a whole shift."""
@@ -90,29 +91,37 @@ def _record(
     job: JobContext,
     ended: threading.Event,
 ) -> Placing:
-    topics, tree, first_ns = _topics(source, settings, name), PoseTree(), None
+    topics, tree, notes = _topics(source, settings, name), PoseTree(), []
     total = settings.frames or (source.count(topics[0]) if isinstance(source, Bag) else 0)
-    is_on_trial = isinstance(source, Bridge)
+    is_on_trial, first_ns = isinstance(source, Bridge), None
     for message in source.messages(topics):
-        if message.topic != topics[0]:
-            tree.add(message)
-        elif len(recorder) == settings.frames:
-            # Not sooner, since the last scan needs a pose from after it.
+        first_ns = message.arrived_ns if first_ns is None else first_ns
+        elapsed_s = (message.arrived_ns - first_ns) / 1e9
+        # The next scan ends it, and not the last one wanted, which still needs a pose from after it.
+        is_enough = message.topic == topics[0] and len(recorder) == settings.frames
+        if is_enough or ended.is_set() or elapsed_s >= (settings.seconds or float("inf")):
             break
-        else:
-            first_ns = message.arrived_ns if first_ns is None else first_ns
-            recorder.add(Scan.of(message))
-            job.report(min(len(recorder) / total, 1) if total else 0, f"{len(recorder)} scans")
-        elapsed_s = 0 if first_ns is None else (message.arrived_ns - first_ns) / 1e9
-        if ended.is_set() or elapsed_s >= (settings.seconds or float("inf")):
+        try:
+            if message.topic == topics[0]:
+                recorder.add(Scan.of(message), in_order=bool(settings.objects))
+            else:
+                tree.add(message)
+        except (InputError, *MALFORMED) as error:
+            if isinstance(source, Bag) or not len(recorder):
+                raise
+            notes.append(
+                f"The recording ended at a message on {message.topic} that could not be used: {error}"
+            )
             break
+        job.report(min(len(recorder) / total, 1) if total else 0, f"{len(recorder)} scans")
         if is_on_trial and elapsed_s > TRIAL_S:
             is_on_trial = False
             _placing(tree, settings, recorder, name)
     try:
-        return _placing(tree, settings, recorder, name)
+        placing = _placing(tree, settings, recorder, name)
     except InputError as error:
         raise InputError(f"{error} The topics are {topic_listing(source.topics)}.") from None
+    return replace(placing, notes=[*placing.notes, *notes])
 
 
 def _placing(tree: PoseTree, settings: ImportSettings, recorder: Recorder, source: str) -> Placing:

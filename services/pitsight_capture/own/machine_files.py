@@ -42,7 +42,7 @@ def read_machine(path: Path, given: MachineFile) -> Rig:
         raise InputError(
             f"{measures}, which is no machine's size; set 'scale', such as 0.001 for millimetres."
         )
-    if given.yaw_deg is None and len(parts) == 1 and size[1] > max(1.3 * size[0], size[2]):
+    if given.yaw_deg is None and size[1] > max(1.3 * size[0], size[2]):
         raise InputError(
             f"{measures}, so it does not face along x; set 'yaw_deg' to 90, −90 or, if it does, 0."
         )

@@ -11,6 +11,7 @@ from pitsight.arrays import Floats
 from pitsight.errors import InputError
 from pitsight.formats.clouds import MAX_HEADER_BYTES, read_cloud
 from pitsight.formats.las import METRES_PER_GEOTIFF_UNIT, read_las
+from pitsight.geometry.transforms import pose, transform
 from pitsight.settings import Settings
 from pitsight_capture.meshes import Mesh, grid_triangles
 from pitsight_capture.mine.ground import filled
@@ -44,12 +45,18 @@ def read_terrain(path: Path, given: TerrainFile) -> Mesh:
             points = (
                 read_las(path, ground_only=True)[0] if ending in (".las", ".laz") else read_cloud(path).points
             )
-            mesh = _of_points(points * given.scale, path)
+            mesh = _of_points(
+                given.scale * (transform(pose(roll=np.pi / 2), points) if given.up == "y" else points), path
+            )
     x, y, z = np.ptp(mesh.vertices, axis=0)
     if not len(mesh.triangles) or min(x, y) < WIDTH_M[0] or max(x, y) > WIDTH_M[1]:
         raise InputError(
             f"{path} spans {x:.3g} × {y:.3g} × {z:.3g} m, and a terrain must be {WIDTH_M[0]:g} m to "
             f"{WIDTH_M[1] / 1000:g} km each way; check its 'scale' and 'up'."
+        )
+    if z > min(x, y) and given.up is None:
+        raise InputError(
+            f"{path} is {z:.3g} m high and only {min(x, y):.3g} m wide; set its 'up' to y or, if so, z."
         )
     cell_m = _cell_m(x * y)
     return simplified(mesh, cell_m) if len(mesh.triangles) > 3 * x * y / cell_m**2 else mesh

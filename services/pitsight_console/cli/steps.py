@@ -101,11 +101,12 @@ def export(
 def study(
     file: Annotated[Path, Argument(help="YAML with the variants, seeds and test sets.")],
     out: Annotated[Path | None, Option(help="For the table and plot.  [default: NAME-results]")] = None,
+    iou: Annotated[float | None, Option(help="Score at this overlap instead of the file's.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train and score variants × seeds × test sets. Run it again to resume."""
     with watched_workspace() as workspace:
-        done = workspace.study(file, out)
+        done = workspace.study(file, out, iou=iou)
     if as_json:
         correlations = [one.model_dump() for one in done.correlations()]
         print(json.dumps({**done.model_dump(mode="json"), "correlations": correlations}))
@@ -202,6 +203,8 @@ def _print_evaluation(evaluation: "Evaluation", as_json: bool = False) -> None:
     )
     if evaluation.seen_frames:
         print(f"Left out {evaluation.seen_frames} frames from sites that the model was trained or tuned on.")
+    if evaluation.not_looked_for:
+        print(f"The model does not look for {', '.join(evaluation.not_looked_for)}, which therefore score 0.")
     rows = (
         [round(value, 1) if isinstance(value, float) else value for value in row.values()]
         for row in evaluation.rows

@@ -36,6 +36,7 @@ class Design(Settings):
     train: Names
     test: Names
     seeds: list[int] = Field([0, 1, 2], min_length=1)
+    split: str | None = None
     iou: float = Field(0.7, gt=0, le=1)
     settings: dict[str, Any] = {}
     """For every variant."""

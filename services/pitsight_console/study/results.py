@@ -88,6 +88,10 @@ class Study(Record):
             f"AP at IoU {iou}, as the mean ± the standard deviation over {seeds} seeds. The score is "
             "the mean AP."
         ]
+        for variant, lacking in {
+            run.variant: run.evaluation.not_looked_for for run in self.runs if run.evaluation.not_looked_for
+        }.items():
+            lines.append(f"{variant} does not look for {', '.join(lacking)}, which count as 0.")
         for one in self.correlations():
             value = "undefined" if one.spearman is None else f"{one.spearman:.2f}"
             lines.append(

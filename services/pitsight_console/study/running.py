@@ -16,8 +16,8 @@ from pitsight_console.workspace import Commands
 _Value = TypeVar("_Value")
 
 
-def run_study(commands: Commands, file: Path, out: Path | None, at_once: int) -> Study:
-    design = parse(Design, {"name": file.stem, **read_config(file)})
+def run_study(commands: Commands, file: Path, out: Path | None, iou: float | None, at_once: int) -> Study:
+    design = parse(Design, {"name": file.stem, **read_config(file, iou=iou)})
     trainings, folder = design.trainings(), (out or Path(f"{design.name}-results")).resolve()
     for name, given in design.simulate.items():
         values = dict(given)
@@ -37,7 +37,8 @@ def run_study(commands: Commands, file: Path, out: Path | None, at_once: int) ->
         (variant, seed), training = entry
         model = Model.model_validate(commands.resume([training]).result)
         scorings: list[Request] = [
-            Evaluate(model=model.reference, dataset=test, iou=design.iou) for test in design.test
+            Evaluate(model=model.reference, dataset=test, split=design.split, iou=design.iou)
+            for test in design.test
         ]
         jobs = [commands.resume([scoring]) for scoring in scorings]
         return [

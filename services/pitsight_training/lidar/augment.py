@@ -47,6 +47,11 @@ class Scene:
     hits: Floats
     """About how many of the points are on each object, times their weight."""
 
+    def of_labels(self, first: int, count: int) -> "Scene":
+        """With the objects of those labels alone, which then count from 0."""
+        own = (self.labels >= first) & (self.labels < first + count)
+        return Scene(self.points, self.boxes[own], self.labels[own] - first, self.hits[own])
+
 
 class SceneSource:
     """Draws augmented frames. It holds only labels, so memory does not grow with the points."""

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pitsight.lidar.relief import BACKGROUND, BOX_FIELDS, PROPOSAL_FIELDS
-from pitsight.lidar.relief_features import CHANNELS, CLOSE_UP_CELL, CLOSE_UP_SHAPE
+from pitsight.lidar.relief import BACKGROUND, BOX_FIELDS, PROPOSAL_FIELDS, Lens
+from pitsight.lidar.relief_features import CHANNELS, CLOSE_UP_CELL
 
 INITIAL_HEAT = 0.02
 VOTE_STRIDE = 4
@@ -38,14 +38,16 @@ def _up(inputs: int, outputs: int) -> nn.Sequential:
 
 
 class Proposer(nn.Module):
-    """Overview (B, 16, X, Y), with X and Y multiples of 4, to fields (B, 6, X / 2, Y / 2)."""
+    """Overview (B, 16, X, Y), with X and Y multiples of 4, to fields (B, 6 for each lens, X / 2, Y / 2)."""
 
-    def __init__(self) -> None:
+    def __init__(self, lenses: int) -> None:
         super().__init__()
         self.fine, self.coarse = _stage(CHANNELS, 32, 0), nn.Sequential(_stage(32, 48, 3), _up(48, 32))
         self.mix = _conv(32, 32)
-        self.head = nn.Conv2d(32, PROPOSAL_FIELDS, 1)
-        self.head.bias = nn.Parameter(torch.tensor([math.log(INITIAL_HEAT)] + [0.0] * (PROPOSAL_FIELDS - 1)))
+        self.head = nn.Conv2d(32, lenses * PROPOSAL_FIELDS, 1)
+        self.head.bias = nn.Parameter(
+            torch.tensor([math.log(INITIAL_HEAT), *[0.0] * (PROPOSAL_FIELDS - 1)] * lenses)
+        )
 
     def forward(self, overview: Tensor) -> Tensor:
         fine = self.fine(overview)
@@ -54,7 +56,7 @@ class Proposer(nn.Module):
 
 
 class Refiner(nn.Module):
-    """Close-ups (B, 16, 48, 32) to a box and logits for each (B, 11 + classes).
+    """Close-ups (B, 16, X, Y) to a box and logits for each (B, 11 + classes).
 
     Every cell votes for the heading and for how far each of the six faces is from it, with a weight for each
     vote. The cell at the bucket can so place the front, and the one at a track the side.
@@ -63,21 +65,19 @@ class Refiner(nn.Module):
     cells: Tensor
     initial_votes: Tensor
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, lens: Lens) -> None:
         super().__init__()
         self.fine = nn.Sequential(_stage(CHANNELS, 32, 0), _stage(32, 48, 2))
         self.coarse, self.up = _stage(48, 80, 2), _up(80, 48)
-        whole = nn.Linear(32 * math.prod(CLOSE_UP_SHAPE) // 64, 128, bias=False)
+        whole = nn.Linear(32 * math.prod(lens.shape) // 64, 128, bias=False)
         self.whole = nn.Sequential(
             _conv(80, 32, kernel=1), nn.Flatten(), whole, nn.BatchNorm1d(128), nn.ReLU()
         )
         self.context, self.mix = nn.Linear(128, 48), _conv(48, 48, kernel=1)
         self.vote_head = nn.Conv2d(48, 2 * BOX_FIELDS, 1)
-        self.logit_head = nn.Linear(128, BACKGROUND + 1 + classes - BOX_FIELDS)
+        self.logit_head = nn.Linear(128, BACKGROUND + 1 + len(lens.classes) - BOX_FIELDS)
         nn.init.normal_(self.vote_head.weight, std=0.01)
-        ticks = [
-            (torch.arange(0, side, VOTE_STRIDE) + 0.5 - side / 2) * CLOSE_UP_CELL for side in CLOSE_UP_SHAPE
-        ]
+        ticks = [(torch.arange(0, side, VOTE_STRIDE) + 0.5 - side / 2) * CLOSE_UP_CELL for side in lens.shape]
         self.register_buffer("cells", torch.cartesian_prod(*ticks).T.contiguous(), persistent=False)
         self.register_buffer("initial_votes", torch.tensor([*INITIAL_FACES, 0, 1])[:, None], persistent=False)
 

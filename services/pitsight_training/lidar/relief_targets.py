@@ -6,7 +6,7 @@ import numpy as np
 
 from pitsight.arrays import Floats, Ints
 from pitsight.lidar.cloud import Buckets
-from pitsight.lidar.relief import OFFSET_UNITS, PROPOSAL_FIELDS, PROPOSAL_STRIDE, output_cell_centres
+from pitsight.lidar.relief import OFFSET_UNITS, PROPOSAL_FIELDS, PROPOSAL_STRIDE, Lens, output_cell_centres
 from pitsight.lidar.relief_features import CHANNELS, OVERVIEW_CELL, overview
 from pitsight_training.lidar.augment import Scene
 
@@ -17,7 +17,8 @@ FULL_WEIGHT_HITS = 100
 PATCH_CELLS = 32
 PATCH_RIM_UNITS = 8.0
 """An object centred this near a patch's edge is cut, and so is left out of the loss."""
-HEAT_SPREAD_UNITS = 3.2
+HEAT_SPREAD_UNITS = (2.0, 3.2)
+"""By the `peak_cells` of the lens."""
 NEAREST_UNITS = 2.4
 """A view this near an object's centre is on it, however small the object."""
 BACKGROUND_LABEL, IGNORED_LABEL = 0, -1
@@ -31,19 +32,25 @@ class Patch:
     features: Floats
     level: Floats
     fields: Floats
-    """The right output (6, X, Y)."""
+    """The right output (lenses, 6, X, Y)."""
     counted: Floats
-    """(X, Y): 0 where heat is neither right nor wrong."""
+    """(lenses, X, Y): 0 where heat is neither right nor wrong."""
 
 
-def patch_at(scene: Scene, buckets: Buckets, centre: Floats, unit: float) -> Patch:
+def patch_at(scenes: list[Scene], lenses: list[Lens], buckets: Buckets, centre: Floats, unit: float) -> Patch:
+    """Each scene has the objects of one lens."""
     half = PATCH_CELLS * OVERVIEW_CELL * unit / 2
     corner, size = centre - half, PATCH_CELLS // PROPOSAL_STRIDE
     features = np.zeros((CHANNELS, PATCH_CELLS, PATCH_CELLS), np.float32)
     level = overview(buckets.around(centre[0], centre[1], half, half), corner, unit, features)
     cell_xy = output_cell_centres(np.indices((size, size)).transpose(1, 2, 0), corner, unit)
     anchors = np.dstack([cell_xy, level[::PROPOSAL_STRIDE, ::PROPOSAL_STRIDE]])
-    blind = np.isnan(anchors[..., 2])
+    wanted = (_wanted(*own, anchors, centre, unit) for own in zip(scenes, lenses, strict=True))
+    return Patch(corner, features, level, *map(np.array, zip(*wanted, strict=True)))
+
+
+def _wanted(scene: Scene, lens: Lens, anchors: Floats, centre: Floats, unit: float) -> tuple[Floats, Floats]:
+    half, size, blind = PATCH_CELLS * OVERVIEW_CELL * unit / 2, len(anchors), np.isnan(anchors[..., 2])
     fields, counted = np.zeros((PROPOSAL_FIELDS, size, size), np.float32), np.ones((size, size), np.float32)
     off_centre = abs(scene.boxes[:, :2] - centre).max(axis=1)
     for index in np.flatnonzero(off_centre < half + scene.boxes[:, 3] / 2):
@@ -53,12 +60,12 @@ def patch_at(scene: Scene, buckets: Buckets, centre: Floats, unit: float) -> Pat
         if scene.hits[index] < FEWEST_HITS or off_centre[index] > half - PATCH_RIM_UNITS * unit:
             counted[squared < max(0.55 * box[3:5].max(), 2 * NEAREST_UNITS * unit) ** 2] = 0
             continue
-        heat = np.exp((squared.min() - squared) / (2 * (HEAT_SPREAD_UNITS * unit) ** 2))
+        heat = np.exp((squared.min() - squared) / (2 * (HEAT_SPREAD_UNITS[lens.peak_cells] * unit) ** 2))
         own = (heat > fields[0]) & ~blind
         fields[0, own] = heat[own]
         fields[1:4, own] = offsets[own].T / (OFFSET_UNITS * unit)
         fields[4:, own] = [[np.sin(2 * box[6])], [np.cos(2 * box[6])]]
-    return Patch(corner, features, level, fields, counted)
+    return fields, counted
 
 
 def patch_centres(

@@ -192,6 +192,7 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
         iou=plan.iou,
         threshold=model.threshold,
         score=round(fmean(precisions), 2),
+        not_looked_for=sorted({row.label for row in rows if row.objects} - set(model.classes)),
         rows=[row.model_dump() for row in rows],
         report=f"{job.job.data}/{REPORT_FILE}",
     )

@@ -18,7 +18,6 @@ FLOOR_REACH = 2
 OVERVIEW_SLICES, OVERVIEW_SLICE = 7, 2.0
 
 CLOSE_UP_CELL = 0.8
-CLOSE_UP_SHAPE = (48, 32)
 CLOSE_UP_SLICES, CLOSE_UP_SLICE = 14, 1.5
 
 
@@ -102,12 +101,12 @@ def _local_mean(floors: Floats) -> Floats:
 
 @compiled
 def close_up(points: Floats, view: Floats, unit: float, features: Floats) -> None:
-    """Fill zeroed `features` (16, 48, 32) for the volume centred on and aligned with `view` (x, y, z, yaw).
+    """Fill zeroed `features` (16, X, Y) for the volume centred on and aligned with `view` (x, y, z, yaw).
 
     Channels: in 14 slices, how near the nearest point is to each voxel's centre, which places a surface
     more finely than the grid; then each pillar's top and floor.
     """
-    rows, columns = CLOSE_UP_SHAPE
+    _, rows, columns = features.shape
     # A rim of one voxel takes the spill of points at the edge, so that the loop needs no tests.
     nearness = np.zeros((rows + 2, columns + 2, CHANNELS + 2), np.float32)
     x0, y0, z0 = view[0], view[1], view[2]

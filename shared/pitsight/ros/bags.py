@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ ENDINGS = (".bag", ".mcap", ".db3")
 UNSTAMPED = ("Clock", "ModelStates", "LinkStates")
 UNSTAMPED_EVERY_NS = 10_000_000
 """Gazebo sends these a thousand times a second, which is far more than interpolation needs."""
+OVERLAP_NS = 10**9
 STATES = "string[] name\ngeometry_msgs/Pose[] pose\ngeometry_msgs/Twist[] twist"
 
 
@@ -59,6 +61,11 @@ def open_bag(path: Path) -> Iterator[Bag]:
         reader = AnyReader([_LowerCase(part) for part in parts], default_typestore=_usual_types())
         reader.open()
     try:
+        spans = sorted((part.start_time, part.end_time) for part in reader.readers)
+        if any(later[0] < earlier[1] - OVERLAP_NS for earlier, later in pairwise(spans)):
+            raise InputError(
+                f"The bags in {path} overlap in time, so they are no parts of one; name one of them."
+            )
         yield Bag(path, reader)
     finally:
         reader.close()

@@ -48,7 +48,7 @@ def test_boxes_are_interpolated_at_each_scans_stamp(labelled, tmp_path, name, po
 
 def test_a_tilted_sensors_frames_are_levelled(labelled, workspace, tmp_path):
     _assert_true_boxes(labelled(ros.write_bag(tmp_path / "run.bag", ros.run(tilt=0.3))))
-    assert "--pitch-deg 17.19" in workspace.get(Recording, "run").notes[0]
+    assert "--pitch-deg 17.19" in workspace.get(Recording, "run").notes[-1]
 
 
 def test_an_offset_moves_the_box_along_the_objects_axes(labelled, tmp_path):
@@ -62,7 +62,7 @@ def test_an_offset_moves_the_box_along_the_objects_axes(labelled, tmp_path):
 def test_no_pose_is_guessed_beyond_the_last_or_across_a_gap(labelled, workspace, tmp_path):
     kept = [one for one in ros.run(seconds=6) if one[1] != "/tf" or one[0] - ros.START_S in (0, 0.5, 4, 4.5)]
     _assert_true_boxes(labelled(ros.write_bag(tmp_path / "run.bag", kept)), ros.scan_times(6)[[0, 8]])
-    assert "Left out 10 of 12 scans" in workspace.get(Recording, "run").notes[0]
+    assert "Left out 10 of 12 scans" in workspace.get(Recording, "run").notes[-1]
 
 
 def test_a_model_that_gazebo_has_not_spawned_yet_is_absent(labelled, tmp_path):
@@ -72,6 +72,30 @@ def test_a_model_that_gazebo_has_not_spawned_yet_is_absent(labelled, tmp_path):
             del body["name"][1], body["pose"][1]
     frames = labelled(ros.write_bag(tmp_path / "run.bag", messages), OBJECTS | {"sensor": {"frame": "mast"}})
     assert [len(sample.frame.objects) for sample in frames] == [0, 1, 1]
+
+
+def test_an_odometry_topic_is_not_the_frame_of_its_name(labelled, tmp_path):
+    odometry = [
+        (time_s, "/truck1/base_link", *rest)
+        for time_s, topic, *rest in ros.run("odometry", pose_delay_s=0.2)
+        if "odom" in topic
+    ]
+    _assert_true_boxes(
+        labelled(ros.write_bag(tmp_path / "run.bag", sorted(ros.run() + odometry, key=lambda one: one[0])))
+    )
+
+
+def test_a_reset_or_a_pattern_that_takes_in_parts_is_refused(workspace, tmp_path):
+    twice = [*ros.run(), *((time_s + 10, *rest) for time_s, *rest in ros.run())]
+    with pytest.raises(InputError, match="stamps go back"):
+        workspace.import_data(ros.write_bag(tmp_path / "reset.bag", twice), "run", objects=OBJECTS)
+    tray = (ros.START_S, "/tf_static", ros.TF, ros.tf(0, "truck1/base_link", "truck1/tray", np.eye(4)))
+    with pytest.raises(InputError, match="'truck1/tray' is a part of 'truck1/base_link'"):
+        workspace.import_data(
+            ros.write_bag(tmp_path / "tray.bag", [tray, *ros.run()]),
+            "run",
+            objects={"objects": [{**TRUCK, "frames": "truck*"}]},
+        )
 
 
 def test_a_long_run_splits_into_blocks_with_gaps(labelled, tmp_path):
@@ -139,7 +163,7 @@ def test_big_endian_doubles_and_short_data():
 
 @pytest.fixture
 def rosbridge():
-    """Speaks the protocol as ROS 1 does, and hangs up after the run."""
+    """Speaks the protocol as ROS 1 does, and ends with a message that makes no sense."""
 
     def as_json(value):
         return base64.b64encode(value).decode()
@@ -155,6 +179,7 @@ def rosbridge():
         for _, topic, _, body in (one for one in messages if one[1] in wanted):
             text = json.dumps({"op": "publish", "topic": topic, "msg": body}, default=as_json)
             socket.send(text.replace('"sec"', '"secs"').replace('"nanosec"', '"nsecs"'))
+        socket.send(json.dumps({"op": "publish", "topic": "/points", "msg": {}}))
 
     with serve(talk, "127.0.0.1", 0) as server:
         threading.Thread(target=server.serve_forever).start()
