@@ -43,6 +43,7 @@ def _plan_evaluation(catalog: Catalog, request: Evaluate) -> EvaluatePlan:
     """Without a split: the test split, or all frames of a dataset that has none."""
     model, dataset = catalog.model(request.model), catalog.get(Dataset, request.dataset)
     _check_evaluation(catalog, request, model.task)
+    dataset.require_objects()
     if model.task != dataset.task or not set(model.classes) & set(dataset.classes):
         raise InputError(
             f"{model.reference} finds {', '.join(model.classes)} but '{dataset.name}' labels "

@@ -13,7 +13,7 @@ from pitsight_capture.mine.settings import mine_settings
         ({"frames": 0}, "'frames' is wrong"),
         ({"clutter": float("nan")}, "'clutter' is wrong"),
         ({"excavators": [5, 2]}, "'excavators' is wrong: give the lower end first"),
-        ({"excavators": 5}, r"'excavators' is wrong: .*\[low, high\]"),
+        ({"excavators": [3]}, r"'excavators' is wrong: .*\[low, high\]"),
         ({"lidar": 5}, "'lidar' is wrong"),
         ({"preset": "moon"}, "no preset 'moon'"),
         ({"preset": "paper", "haul_trucks": [1, 2]}, "takes no 'haul_trucks'"),
