@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +19,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import pitsight
 from pitsight.arrays import Floats
-from pitsight.catalog import Catalog
+from pitsight.catalog import DEFAULT_CLOUD_MODELS, Catalog
 from pitsight.items import Dataset
 from pitsight.lidar.dataset import samples
 from pitsight.v1.cloud_pb2 import PointCloud
@@ -99,7 +99,9 @@ def ticks(seconds: float, phase_s: float) -> Iterator[float]:
         yield due
 
 
-def fleet(system: System, model: str, frames: list[PointCloud], vehicles: int, seconds: float) -> Load:
+def fleet(
+    system: System, model: str | Sequence[str], frames: list[PointCloud], vehicles: int, seconds: float
+) -> Load:
     """Times run from each frame's capture, so that waiting anywhere counts."""
     load, phases = Load(), np.random.default_rng(0).uniform(0, PERIOD_S, vehicles)
 
@@ -159,6 +161,9 @@ def main(folder: Path, seconds: float) -> None:
         one_vehicle(system.address, scans)
         print(f"4 vehicles for {seconds:g} s: {fleet(system, MODEL, frames, 4, seconds)}")
         print(f"20 vehicles for 30 s: {fleet(system, MODEL, frames, 20, 30)}")
+        for vehicles in (2, 4):
+            both = fleet(system, DEFAULT_CLOUD_MODELS, frames, vehicles, 15)
+            print(f"{vehicles} vehicles, both starters: {both}")
         promotions(system, frames)
 
 

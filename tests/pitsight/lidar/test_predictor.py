@@ -144,7 +144,7 @@ print(loaded() - before)
 
 
 def test_near_lidar_finds_people_and_light_vehicles_in_plain_view(workspace, frames_of):
-    workspace.simulate("mine", "near", frames=12, seed=906, preset="near", config={"frames_per_run": 1})
+    workspace.simulate("mine", "near", frames=36, seed=906, preset="near", config={"frames_per_run": 1})
     workspace.annotate("near")
     near, found = pitsight.load_model("near-lidar"), {"person": [], "light_vehicle": []}
     for sample in frames_of(workspace, "near"):
