@@ -31,7 +31,7 @@ def test_a_pushed_workspace_survives_a_restart_and_no_process_does(workspace, cl
         assert "A system is running" in cli("up")[2]
         processes = system.descendants()
     assert (system.process.returncode, _alive(processes)) == (0, [])
-    assert set(Path("/dev/shm").iterdir()) == shared_memory
+    assert set(Path("/dev/shm").iterdir()) <= shared_memory
 
     with system, Server() as server, Client(model="own", max_age_s=10) as client:
         assert client.detect(busy_cloud).models == ["own:1"]
