@@ -30,7 +30,9 @@ def onnx_network(graph: bytes, sharers: int = 1) -> Network:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     threads = int(os.environ.get("PITSIGHT_THREADS") or min(cores, MOST_THREADS))
-    options.intra_op_num_threads = max(threads // sharers, 1)
+    # Left at 0, ONNX Runtime takes every core and pins its threads, which is steadier.
+    threads = max(threads // sharers, 1)
+    options.intra_op_num_threads = 0 if threads == os.cpu_count() else threads
     available = onnxruntime.get_available_providers()
     wanted = choose("accelerator", os.environ.get("PITSIGHT_ACCELERATOR") or "cuda", ACCELERATORS)
     providers = [name for part in wanted if (name := f"{part}ExecutionProvider") in available]
