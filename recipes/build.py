@@ -2,7 +2,8 @@
 
     python recipes/build.py mine-lidar
 
-`train.yaml` holds the training settings, and every other YAML file is one simulated dataset.
+`train.yaml` holds the settings of training and `annotate.yaml` any of labelling. Every other YAML file
+is one simulated dataset.
 Finished datasets are reused, and interrupted training resumes.
 """
 
@@ -17,16 +18,17 @@ from pitsight_console.cli.output import watched_workspace
 
 def train(workspace: Workspace, starter: str) -> Model:
     folder = Path(__file__).parent / starter
+    world, rules = "harbour" if starter.startswith("harbour") else "mine", folder / "annotate.yaml"
     configs = {
-        f"{starter.split('-')[0]}-{path.stem}": path
+        f"{starter.removesuffix('-lidar')}-{path.stem}": path
         for path in sorted(folder.glob("*.yaml"))
-        if path.stem != "train"
+        if path.stem not in ("train", "annotate")
     }
     for name, config in configs.items():
         if name not in [item.name for item in workspace.catalog.all(Recording)]:
-            workspace.simulate("mine", name, config=config)
+            workspace.simulate(world, name, config=config)
         if name not in [item.name for item in workspace.catalog.all(Dataset)]:
-            workspace.annotate(name)
+            workspace.annotate(name, config=rules if rules.exists() else None)
     return workspace.train(*configs, name=f"{starter}-candidate", config=folder / "train.yaml")
 
 

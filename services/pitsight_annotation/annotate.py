@@ -13,7 +13,7 @@ from pitsight.jobs.requests import Annotate
 from pitsight.settings import Settings, choose
 from pitsight.store import Store
 
-LABELLERS = {"lidar": "pitsight_annotation.lidar.labeller"}
+LABELLERS = {"lidar": "pitsight_annotation.lidar.labeller", "camera": "pitsight_annotation.camera.labeller"}
 
 
 class SiteSummary(Record):
@@ -34,15 +34,17 @@ class AnnotatePlan(Plan):
     name: str
     recording: Recording
     settings: dict[str, Any]
+    other_task: str | None = None
 
     @property
     def task(self) -> str:
-        return self.recording.task
+        return self.other_task or self.recording.task
 
 
 def _check(catalog: Catalog, request: Annotate, task: str) -> Settings:
     catalog.require_free(Dataset, request.subject)
-    return _labeller(task).settings(request.settings)
+    values = dict(request.settings)
+    return _labeller(values.pop("task", task)).settings(values)
 
 
 def _plan(catalog: Catalog, request: Annotate) -> AnnotatePlan:
@@ -53,7 +55,17 @@ def _plan(catalog: Catalog, request: Annotate) -> AnnotatePlan:
             "as empty ground; import it again with --objects, or use it as a background."
         )
     settings = _check(catalog, request, source.task).model_dump(mode="json")
-    return AnnotatePlan(name=request.subject, recording=source, settings=settings)
+    task, tasks = request.settings.get("task", source.task).lower(), [source.task, *source.other_tasks]
+    if task not in tasks:
+        raise InputError(
+            f"Recording '{source.name}' has no {task} frames; it can be labelled for {' or '.join(tasks)}."
+        )
+    return AnnotatePlan(
+        name=request.subject,
+        recording=source,
+        settings=settings,
+        other_task=task if task != source.task else None,
+    )
 
 
 def _labeller(task: str) -> Labeller:
@@ -81,7 +93,7 @@ def _annotate(plan: AnnotatePlan, job: JobContext) -> Dataset:
         )
     dataset = Dataset(
         name=plan.name,
-        task=recording.task,
+        task=plan.task,
         classes=recording.classes,
         data=job.job.data,
         settings=plan.settings,

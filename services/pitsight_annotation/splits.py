@@ -1,10 +1,12 @@
 """Splits that keep near copies together: a whole site goes to one split."""
 
-from typing import Self
+from collections import Counter
+from collections.abc import Sequence
+from typing import Protocol, Self
 
 from pydantic import Field, model_validator
 
-from pitsight.items import Split
+from pitsight.items import SPLITS, Split, SplitSize
 from pitsight.settings import Settings
 
 
@@ -22,6 +24,23 @@ class SplitSettings(Settings):
 
     def shares(self) -> dict[Split, float]:
         return {"train": round(1 - self.val - self.test, 9), "test": self.test, "val": self.val}
+
+
+class Labelled(Protocol):
+    """A frame of any task."""
+
+    @property
+    def split(self) -> Split: ...
+
+    def scored_labels(self) -> list[str]: ...
+
+
+def split_sizes(frames: Sequence[Labelled]) -> dict[Split, SplitSize]:
+    def size(own: list[Labelled]) -> SplitSize:
+        scored = Counter(label for frame in own for label in frame.scored_labels())
+        return SplitSize(frames=len(own), objects=dict(sorted(scored.items())))
+
+    return {split: size([frame for frame in frames if frame.split == split]) for split in SPLITS}
 
 
 def split_of_site(index: int, settings: SplitSettings) -> Split:

@@ -24,15 +24,36 @@ class Mesh:
     """(V, 3)"""
     triangles: Ints
     """(T, 3)"""
+    paint: Ints | int = 0
+    """For each triangle or for all: a `Finish` with its colour, or 0."""
 
     @classmethod
-    def checked(cls, vertices: Floats, triangles: Ints) -> "Mesh":
+    def checked(cls, vertices: Floats, triangles: Ints, paint: Ints | int = 0) -> "Mesh":
         """For arrays from outside, as compiled loops test no index. Raises ValueError."""
         if not (vertices.shape[1:] == triangles.shape[1:] == (3,) and triangles.dtype.kind in "iu"):
             raise ValueError("not a mesh")
         if triangles.min() < 0 or triangles.max() >= len(vertices) or not np.isfinite(vertices).all():
             raise ValueError("a damaged mesh")
-        return cls(vertices, triangles)
+        if np.shape(paint) not in ((), (len(triangles),)):
+            raise ValueError("paint for another mesh")
+        return cls(vertices, triangles, paint)
+
+    @property
+    def paints(self) -> Ints:
+        return (
+            self.paint
+            if isinstance(self.paint, np.ndarray)
+            else np.full(len(self.triangles), self.paint, np.int32)
+        )
+
+    def painted(self, paint: int) -> "Mesh":
+        """Where it has no paint yet."""
+        own = self.paint
+        return Mesh(
+            self.vertices,
+            self.triangles,
+            np.where(own, own, paint) if isinstance(own, np.ndarray) else own or paint,
+        )
 
     @cached_property
     def outline(self) -> Floats:
@@ -43,21 +64,23 @@ class Mesh:
         return corners
 
     def moved(self, target_from_source: Floats) -> "Mesh":
-        return Mesh(transform(target_from_source, self.vertices), self.triangles)
+        return Mesh(transform(target_from_source, self.vertices), self.triangles, self.paint)
 
     def scaled(self, factors: ArrayLike) -> "Mesh":
-        return Mesh(self.vertices * np.asarray(factors), self.triangles)
+        return Mesh(self.vertices * np.asarray(factors), self.triangles, self.paint)
 
 
 def merge(meshes: Iterable[Mesh]) -> Mesh:
     vertices: list[Floats] = [np.empty((0, 3))]
     triangles: list[Ints] = [np.empty((0, 3), np.int64)]
+    paints: list[Ints] = [np.empty(0, np.int32)]
     count = 0
     for mesh in meshes:
         vertices.append(mesh.vertices)
         triangles.append(mesh.triangles + count)
+        paints.append(mesh.paints)
         count += len(mesh.vertices)
-    return Mesh(np.concatenate(vertices), np.concatenate(triangles))
+    return Mesh(np.concatenate(vertices), np.concatenate(triangles), np.concatenate(paints))
 
 
 def grid_triangles(rows: int, columns: int) -> Ints:
@@ -108,6 +131,23 @@ def rod(start: ArrayLike, end: ArrayLike, radius: float, sides: int = 4) -> Mesh
     u, v = (-y / level, x / level) if level > 1e-6 else (1.0, 0.0)
     across = np.array([(u, v, 0.0), (-z * v, z * u, x * v - y * u)])
     return loft(ends[:, None] + radius * circle(sides) @ across)
+
+
+def rods(starts: Floats, ends: Floats, radius: float, sides: int = 3) -> Mesh:
+    """Many cylinders at once."""
+    axes = (ends - starts) / np.linalg.norm(ends - starts, axis=1, keepdims=True)
+    across = np.cross(axes, (0.36, 0.48, 0.8))
+    across /= np.linalg.norm(across, axis=1, keepdims=True)
+    rims = radius * circle(sides) @ np.stack([across, np.cross(axes, across)], axis=1)
+    vertices = np.stack([starts, ends], axis=1)[:, :, None] + rims[:, None]
+    triangles = _loft_triangles(2, sides) + 2 * sides * np.arange(len(starts))[:, None, None]
+    return Mesh(vertices.reshape(-1, 3), triangles.reshape(-1, 3))
+
+
+def copies(mesh: Mesh, offsets: Floats) -> Mesh:
+    triangles = mesh.triangles + len(mesh.vertices) * np.arange(len(offsets))[:, None, None]
+    vertices = mesh.vertices + offsets[:, None]
+    return Mesh(vertices.reshape(-1, 3), triangles.reshape(-1, 3), np.tile(mesh.paints, len(offsets)))
 
 
 def lump(rng: np.random.Generator, centre: ArrayLike, radii: ArrayLike, roughness: float) -> Mesh:

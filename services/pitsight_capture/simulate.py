@@ -4,6 +4,8 @@ import importlib
 from collections.abc import Mapping
 from typing import Any, Protocol, cast
 
+import numpy as np
+
 from pitsight.catalog import Catalog
 from pitsight.items import Record, Recording
 from pitsight.jobs import JobContext, Plan, Step
@@ -11,13 +13,16 @@ from pitsight.jobs.requests import Simulate
 from pitsight.settings import choose
 from pitsight.store import Store
 
-WORLDS = {"mine": "pitsight_capture.mine.recorder"}
+WORLDS = {"mine": "pitsight_capture.mine.recorder", "harbour": "pitsight_capture.harbour.recorder"}
+FEWEST_SITES = 3
+"""Even a short recording has a site each for training, validation and test."""
 
 
 class Outline(Record):
     """What a recording will hold, known before any of it is made."""
 
     task: str
+    other_tasks: list[str] = []
     settings: dict[str, Any]
     classes: list[str]
     frames: int
@@ -32,6 +37,15 @@ class World(Protocol):
     def outline(self, values: Mapping[str, Any], catalog: Catalog) -> Outline: ...
 
     def record_site(self, outline: Outline, site: int, store: Store, data: str) -> None: ...
+
+
+def random_stream(seed: int, *path: int) -> np.random.Generator:
+    """One of its own for each path, so that no draw depends on how the work is sharded."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=path))
+
+
+def frames_of_site(frames: int, sites: int, site: int) -> range:
+    return range(frames * site // sites, frames * (site + 1) // sites)
 
 
 class SimulatePlan(Plan):

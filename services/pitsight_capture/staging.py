@@ -7,6 +7,8 @@ import numpy as np
 
 from pitsight.arrays import Floats
 from pitsight_capture.meshes import Mesh, merge
+from pitsight_capture.paint import STEEL, Finish
+from pitsight_capture.sea import Sea
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,12 @@ class Actor:
     """(frames, parts, 4, 4)"""
     lost_share: float = 0.0
     """Of the rays that hit it, as on dark or glossy paint."""
+    livery: int = Finish.ENAMEL.of(STEEL)
+    """The paint of its triangles that have none."""
+    kind: str = ""
+    """What it is, more exactly than its label says."""
+    wake: float = 0.0
+    """How much foam it leaves on water, up to 1."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,8 @@ class Take:
     """The sensor's tilt on its mount."""
     backdrop: Floats | None = None
     """A real scan, in the sensor's frame, that takes the place of the scenery."""
+    sea: Sea | None = None
+    """Water at z = 0."""
 
     @property
     def world_from_sensor(self) -> Floats:

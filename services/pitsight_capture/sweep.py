@@ -10,11 +10,10 @@ import numpy as np
 
 from pitsight.arrays import Floats, Ints, compiled
 from pitsight_capture.meshes import Mesh
-
-Vector = tuple[float, float, float]
+from pitsight_capture.vectors import atan2, edge_planes
 
 ANGLE_SLACK_RAD = 5e-5
-"""More than the error of `_atan2`, so that no ray that hits goes untested."""
+"""More than the error of `atan2`, so that no ray that hits goes untested."""
 ELEVATION_BINS = 1 << 14
 COLUMNS_OF_A_SCAN = 2048
 
@@ -84,17 +83,6 @@ class Fan:
 
 
 @compiled
-def _atan2(y: float, x: float) -> float:
-    """To 2e-5 rad (Abramowitz and Stegun 4.4.47), at a tenth of the library's cost."""
-    ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), 1e-30)
-    s = ratio * ratio
-    angle = ratio * (0.9998660 + s * (-0.3302995 + s * (0.1801410 + s * (-0.0851330 + s * 0.0208351))))
-    angle = np.pi / 2 - angle if abs(y) > abs(x) else angle
-    angle = np.pi - angle if x < 0 else angle
-    return -angle if y < 0 else angle
-
-
-@compiled
 def _project(vertices: Floats, sensor_from_mesh: Floats) -> Floats:
     """Rows of x, y, z, azimuth, elevation and distance from the axis, in the sensor's frame."""
     corners, m = np.empty((len(vertices), 6)), sensor_from_mesh.copy()
@@ -105,18 +93,13 @@ def _project(vertices: Floats, sensor_from_mesh: Floats) -> Floats:
         z = m[2, 0] * u + m[2, 1] * v + m[2, 2] * w + m[2, 3]
         corners[i, 0], corners[i, 1], corners[i, 2] = x, y, z
         level = np.sqrt(x * x + y * y)
-        corners[i, 3], corners[i, 4], corners[i, 5] = _atan2(y, x), _atan2(z, level), level
+        corners[i, 3], corners[i, 4], corners[i, 5] = atan2(y, x), atan2(z, level), level
     return corners
 
 
 @compiled
 def _wrapped(angle: float) -> float:
     return angle - 2 * np.pi if angle > np.pi else angle + 2 * np.pi if angle < -np.pi else angle
-
-
-@compiled
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @compiled
@@ -158,9 +141,7 @@ def _cast(
         first = corners[a, 0], corners[a, 1], corners[a, 2]
         second = corners[b, 0], corners[b, 1], corners[b, 2]
         third = corners[c, 0], corners[c, 1], corners[c, 2]
-        # Neighbours compute a shared edge's plane from the same numbers, so no ray slips between them.
-        p, q, r = _cross(second, third), _cross(third, first), _cross(first, second)
-        volume = first[0] * p[0] + first[1] * p[1] + first[2] * p[2]
+        p, q, r, volume = edge_planes(first, second, third)
         for column in range(first_column, last_column + 1):
             start = (
                 column + columns if column < 0 else column - columns if column >= columns else column

@@ -24,11 +24,11 @@ from pitsight.promotion import plan_promotion, plan_rollback
 from pitsight.removal import KEEP, collect_leftovers, delete_item
 from pitsight.settings import home
 from pitsight.store import FolderStore, Readable
-from pitsight_console.workspace import Commands, Detector, Promotion
+from pitsight_console.workspace import Commands, Detector, PictureDetector, Promotion
 
 if TYPE_CHECKING:
     from pitsight.lidar.mounting import Mounting
-    from pitsight.lidar.predictor import LidarPredictor
+    from pitsight.models import Predictor
 
 STEPS = {
     "simulate": "pitsight_capture.simulate:SIMULATE",
@@ -37,6 +37,7 @@ STEPS = {
     "evaluate": "pitsight_training.steps:EVALUATE",
     "import-recording": "pitsight_capture.ingest.step:IMPORT_RECORDING",
     "import-dataset": "pitsight_annotation.lidar.importer:IMPORT_DATASET",
+    "import-pictures": "pitsight_annotation.camera.importer:IMPORT_PICTURES",
     "import-model": "pitsight_training.lidar.checkpoints:IMPORT_MODEL",
 }
 
@@ -82,7 +83,7 @@ class Workspace(Commands):
         switch.commit(self.catalog, uuid.uuid4().hex)
         return switch.model
 
-    def load_model(self, reference: str) -> "LidarPredictor":
+    def load_model(self, reference: str) -> "Predictor":
         from pitsight.models import load_model
 
         return load_model(reference, self.catalog)
@@ -91,9 +92,17 @@ class Workspace(Commands):
         self, models: Sequence[str], min_score: float | None, mounting: "Mounting | None" = None
     ) -> Detector:
         from pitsight.lidar.predictor import detect_in
+        from pitsight.models import for_clouds
 
-        predictors = [self.load_model(reference) for reference in models]
+        predictors = [for_clouds(self.load_model(reference)) for reference in models]
         return lambda cloud, source: detect_in(cloud, predictors, min_score, source, mounting)
+
+    def picture_detector(self, models: Sequence[str], min_score: float | None) -> PictureDetector:
+        from pitsight.camera.predictor import detect_in
+        from pitsight.models import for_pictures
+
+        predictors = [for_pictures(self.load_model(reference)) for reference in models]
+        return lambda source: detect_in(source, predictors, min_score)
 
     def retry(self, job_id: str) -> Job:
         job = self.jobs.get(job_id)

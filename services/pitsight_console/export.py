@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, cast
 
-from pitsight.errors import ConflictError
+from pitsight.errors import ConflictError, InputError
 from pitsight.items import Dataset, Item, Model, Recording
-from pitsight.store import Readable
+from pitsight.store import PARTIAL, Readable
 
 MCAP = "pitsight_annotation.lidar.mcap"
 FORMATS: dict[str, dict[type[Item], str]] = {
@@ -17,13 +17,18 @@ FORMATS: dict[str, dict[type[Item], str]] = {
         Model: "pitsight_training.lidar.checkpoints",
     },
     "mcap": {Recording: MCAP, Dataset: MCAP},
+    "yolo": {Dataset: "pitsight_annotation.camera.yolo"},
+    "coco": {Dataset: "pitsight_annotation.camera.coco"},
+    "images": {Recording: "pitsight_annotation.camera.frames_export"},
 }
 """A name that items of several kinds share means the first."""
-PARTIAL = ".pitsight-partial-"
+DEFAULT_FORMATS = {"lidar": "openpcdet", "camera": "yolo"}
 
 
 class Exporter(Protocol):
     """What a module in FORMATS offers."""
+
+    TASK: str
 
     def write(self, store: Readable, item: Any, folder: Path, final: Path) -> int:
         """Fill the empty folder, whose content then moves to `final`, and count the frames written."""
@@ -40,8 +45,10 @@ class Export:
 def export(store: Readable, item: Item, module: str, folder: Path) -> Export:
     """The files appear only once all are written, and nothing of the user's is overwritten."""
     exporter = cast(Exporter, importlib.import_module(module))
-    if isinstance(item, Dataset) and module != MCAP:
-        item.require_objects()
+    if exporter.TASK not in (item.task, *(item.other_tasks if isinstance(item, Recording) else ())):
+        raise InputError(
+            f"That format is for {exporter.TASK} items, and '{item.reference}' is a {item.task} {item.kind}."
+        )
     folder = folder.resolve()
     if folder.exists() and (
         not folder.is_dir() or any(not entry.name.startswith(PARTIAL) for entry in folder.iterdir())

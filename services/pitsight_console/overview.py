@@ -1,22 +1,23 @@
 """What a dataset holds: histograms of its objects, and a picture."""
 
-from dataclasses import dataclass, replace
+import pkgutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.patches import Rectangle
 
 from pitsight.arrays import Floats
-from pitsight.geometry.transforms import pose, transform
 from pitsight.items import Dataset
-from pitsight.lidar.cloud import within
-from pitsight.lidar.dataset import Sample, samples
-from pitsight.lidar.palette import class_hex
+from pitsight.palette import class_hex
 from pitsight.store import Readable
-from pitsight_console.plot import Panel, draw_panel
 
-MEASURES = ("distance (m)", "centre's z (m)", "length (m)", "width (m)", "height (m)", "yaw (rad)", "points")
+OVERVIEWS = {
+    "lidar": "pitsight_console.cloud_overview:overview",
+    "camera": "pitsight_console.picture_overview:overview",
+}
 BARS = " ▁▂▃▄▅▆▇█"
 BINS, MOST_LEGEND = 24, 12
 
@@ -24,17 +25,24 @@ BINS, MOST_LEGEND = 24, 12
 @dataclass(frozen=True)
 class Overview:
     dataset: Dataset
-    frames: list[Sample]
+    names: Sequence[str]
     measures: dict[str, Floats]
-    """For each class, a row of MEASURES for each object."""
+    """For each class, a row with those names for each object."""
+    draw_frames: Callable[[SubFigure], None]
 
     @classmethod
-    def of(cls, store: Readable, dataset: Dataset) -> "Overview":
-        frames, rows = list(samples(store, dataset)), dict[str, list[tuple[float, ...]]]()
-        for item in (item for sample in frames for item in sample.frame.objects):
-            rows.setdefault(item.label, []).append((np.hypot(*item.box[:2]), *item.box[2:], item.points))
+    def of(
+        cls,
+        dataset: Dataset,
+        names: Sequence[str],
+        rows: dict[str, list[tuple[float, ...]]],
+        draw_frames: Callable[[SubFigure], None],
+    ) -> Self:
         return cls(
-            dataset, frames, {label: np.array(rows[label]) for label in dataset.classes if label in rows}
+            dataset,
+            names,
+            {label: np.array(rows[label]) for label in dataset.classes if label in rows},
+            draw_frames,
         )
 
     def histograms(self) -> list[list[object]]:
@@ -49,40 +57,18 @@ class Overview:
                 round(np.median(values), 1),
             ]
             for label, table in self.measures.items()
-            for name, values in zip(MEASURES, table.T, strict=True)
+            for name, values in zip(self.names, table.T, strict=True)
         ]
-
-    def _draw_frame(self, figure: SubFigure) -> None:
-        """The busiest frame, and its best-seen object from above and from its right."""
-        sample = max(self.frames, key=lambda one: sum(bool(item.difficulty) for item in one.frame.objects))
-        axes = figure.subplot_mosaic([["frame", "above"], ["frame", "side"]], width_ratios=(2, 1))
-        panel, boxes = Panel.labelled(sample, self.dataset.classes), sample.frame.boxes()
-        reach = (np.hypot(boxes[:, 0], boxes[:, 1]) + 2 * boxes[:, 3]).max() if len(boxes) else np.inf
-        draw_panel(axes["frame"], replace(panel, points=panel.points[within(panel.points, reach)]))
-        if not len(boxes):
-            return
-        item = max(sample.frame.objects, key=lambda one: one.hits)
-        size, colour = np.array(item.box[3:6]), class_hex(self.dataset.classes.index(item.label))
-        points = transform(np.linalg.inv(pose(item.box[:3], item.box[6])), sample.points())
-        points = points[(abs(points) < 0.8 * size).all(axis=1)]
-        for name, across, title in (("above", 1, "from above"), ("side", 2, "from its right")):
-            axes[name].scatter(
-                points[:, 0], points[:, across], 3, points[:, 3 - across], cmap="cividis", linewidths=0
-            )
-            axes[name].add_patch(
-                Rectangle((-size[0] / 2, -size[across] / 2), size[0], size[across], fill=False, color=colour)
-            )
-            axes[name].set_title(f"One {item.label} {title}, heading →", parse_math=False)
-            axes[name].set_aspect("equal", "datalim")
 
     def save_picture(self, path: Path) -> None:
         figure = Figure(figsize=(16, 12), layout="constrained")
         grid = figure.add_gridspec(2, height_ratios=(3, 2))
         above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
-        if self.frames:
-            self._draw_frame(above)
-        *charts, legend = below.subplots(2, 4).ravel()
-        for column, (axes, name) in enumerate(zip(charts, MEASURES, strict=True)):
+        if any(size.frames for size in self.dataset.splits.values()):
+            self.draw_frames(above)
+        cells = below.subplots(2, 4).ravel()
+        charts, legend = cells[: len(self.names)], cells[len(self.names)]
+        for column, (axes, name) in enumerate(zip(charts, self.names, strict=True)):
             own = {
                 label: np.log10(table[:, column] + 1) if name == "points" else table[:, column]
                 for label, table in self.measures.items()
@@ -99,10 +85,16 @@ class Overview:
                 color=class_hex(self.dataset.classes.index(label)),
                 label=f" {label}: {len(table):,}".replace("$", r"\$"),
             )
-        legend.axis("off")
+        for spare in cells[len(self.names) :]:
+            spare.axis("off")
         if self.measures:
             legend.legend(loc="center")
         figure.savefig(path, dpi=110)
+
+
+def overview_of(store: Readable, dataset: Dataset) -> Overview:
+    overview: Overview = pkgutil.resolve_name(OVERVIEWS[dataset.task])(store, dataset)
+    return overview
 
 
 def _edges(values: Floats) -> Floats:

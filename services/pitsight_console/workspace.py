@@ -19,6 +19,7 @@ from pitsight.jobs.requests import (
     Import,
     ImportDataset,
     ImportModel,
+    ImportPictures,
     ImportRecording,
     Request,
     Simulate,
@@ -32,10 +33,12 @@ from pitsight.store import Readable, digest
 from pitsight_console.resuming import begun
 
 if TYPE_CHECKING:
+    from pitsight.camera.answers import ImageAnswer
+    from pitsight.camera.images import ImageSource
     from pitsight.lidar.answers import CloudAnswer
     from pitsight.lidar.cloud import Cloud
     from pitsight.lidar.mounting import Mounting
-    from pitsight.lidar.predictor import LidarPredictor
+    from pitsight.models import Predictor
     from pitsight_console.export import Export
     from pitsight_console.study.results import Study
 
@@ -43,6 +46,7 @@ _Item = TypeVar("_Item", bound=Item)
 
 Detector = Callable[["Cloud", str | None], "CloudAnswer"]
 """Takes a cloud and the name of its source."""
+PictureDetector = Callable[["ImageSource"], "ImageAnswer"]
 
 
 class Jobs(Protocol):
@@ -88,8 +92,13 @@ class Commands(ABC):
         )
         return Recording.model_validate(self._run([request]).result)
 
-    def annotate(self, recording: str, *, name: str | None = None, config: Config = None) -> Dataset:
-        request = Annotate(recording=recording, name=name or "", settings=_settings(config))
+    def annotate(
+        self, recording: str, *, name: str | None = None, task: str | None = None, config: Config = None
+    ) -> Dataset:
+        """`task` chooses the sensor, in a recording that has two."""
+        request = Annotate(
+            recording=recording, name=name or "", settings=read_config(_settings(config), task=task)
+        )
         return Dataset.model_validate(self._run([request]).result)
 
     def train(
@@ -97,13 +106,20 @@ class Commands(ABC):
         *datasets: str,
         name: str,
         base: str | None = None,
+        weights: str | os.PathLike[str] | None = None,
+        mix: Mapping[str, float] | None = None,
         recipe: str | None = None,
         minutes: float | None = None,
         steps: int | None = None,
         seed: int | None = None,
         config: Config = None,
     ) -> Model:
-        """`base` names a model to fine-tune."""
+        """`base` is a model to fine-tune, `weights` a file to start from; `mix` weights datasets."""
+        values = read_config(
+            _settings(config),
+            mix=mix and dict(mix),
+            weights=weights and Path(weights).expanduser().absolute(),
+        )
         request = Train(
             datasets=datasets,
             base=base,
@@ -112,11 +128,13 @@ class Commands(ABC):
             minutes=minutes,
             steps=steps,
             seed=seed,
-            settings=_settings(config),
+            settings=self.with_weights(values, _folder(config)),
         )
         return Model.model_validate(self._run([request]).result)
 
-    def evaluate(self, model: str, dataset: str, *, split: str | None = None, iou: float = 0.7) -> Evaluation:
+    def evaluate(
+        self, model: str, dataset: str, *, split: str | None = None, iou: float | None = None
+    ) -> Evaluation:
         return self._evaluation(self._run([Evaluate(model=model, dataset=dataset, split=split, iou=iou)]))
 
     def pipeline(
@@ -130,7 +148,7 @@ class Commands(ABC):
         recipe: str | None = None,
         minutes: float | None = None,
         steps: int | None = None,
-        iou: float = 0.7,
+        iou: float | None = None,
         config: Config = None,
     ) -> Evaluation:
         """Simulate, annotate, train and evaluate under one name.
@@ -150,7 +168,12 @@ class Commands(ABC):
             self.simulation(world, name, values, _folder(config)),
             Annotate(settings=_settings(annotate)),
             Train(
-                name=name, recipe=recipe, minutes=minutes, steps=steps, seed=seed, settings=_settings(train)
+                name=name,
+                recipe=recipe,
+                minutes=minutes,
+                steps=steps,
+                seed=seed,
+                settings=self.with_weights(_settings(train), _folder(config)),
             ),
             Evaluate(iou=iou),
         ]
@@ -174,28 +197,38 @@ class Commands(ABC):
         name: str,
         *,
         objects: Config = None,
+        colours: str | os.PathLike[str] | None = None,
         topic: str | None = None,
         seconds: float | None = None,
         frames: int | None = None,
         conventions: Sequence[str] = (),
         rename: Mapping[str, str] | None = None,
     ) -> Recording | Dataset:
-        """A labelled folder becomes a dataset. A bag, a rosbridge or bare clouds become a recording."""
-        from pitsight_annotation.lidar.layouts import is_labelled
+        """A labelled folder becomes a dataset. A bag, a rosbridge or bare clouds become a recording.
+
+        `colours` says which colours are which classes, in a folder of pictures and masks.
+        """
+        from pitsight_annotation.formats import task_of_labels
 
         raw = read_config(_settings(objects), topic=topic, seconds=seconds, frames=frames)
         request = ImportRecording(source=os.fspath(source), name=name, settings=raw)
         path = Path(source).expanduser().absolute()
         if not (request.is_live or path.exists()):
             raise InputError(f"{source} does not exist.")
-        if not request.is_live and is_labelled(path):
+        if task := "camera" if colours else None if request.is_live else task_of_labels(path):
             if raw:
                 raise InputError(
                     f"{source} has labels already, so --objects, --topic, --seconds and --frames do "
                     "not apply."
                 )
-            settings = {"conventions": list(conventions), "rename": dict(rename or {})}
-            return cast(Dataset, self._import(ImportDataset(source=str(path), name=name, settings=settings)))
+            if task == "camera" and conventions:
+                raise InputError("--convention is for 3D boxes; leave it out for pictures.")
+            palette = colours and str(Path(colours).expanduser().absolute())
+            settings = read_config(
+                None, conventions=list(conventions) or None, rename=dict(rename or {}), colours=palette
+            )
+            kind = ImportPictures if task == "camera" else ImportDataset
+            return cast(Dataset, self._import(kind(source=str(path), name=name, settings=settings)))
         if conventions or rename:
             raise InputError(f"{source} has no label files, so --convention and --rename do not apply.")
         return cast(
@@ -215,13 +248,13 @@ class Commands(ABC):
         name: str,
         out: str | os.PathLike[str],
         *,
-        format: str = "openpcdet",
+        format: str | None = None,
         kind: type[Item] | None = None,
     ) -> "Export":
-        """A dataset or model as `openpcdet`, or a recording or dataset as `mcap`."""
-        from pitsight_console.export import FORMATS, export
+        """By default a LiDAR dataset or model as `openpcdet`, and a camera dataset as `yolo`."""
+        from pitsight_console.export import DEFAULT_FORMATS, FORMATS, export
 
-        modules, misses = choose("format", format, FORMATS), []
+        modules, misses = choose("format", format or "openpcdet", FORMATS), []
         for candidate in [Model] if ":" in name else [kind] if kind else modules:
             if candidate not in modules:
                 raise InputError(f"A {candidate.kind} cannot be written as {format}.")
@@ -230,7 +263,10 @@ class Commands(ABC):
             except NotFoundError as error:
                 misses.append(error)
             else:
-                return export(self.files(item), item, modules[candidate], Path(out))
+                module = FORMATS[(format or DEFAULT_FORMATS[item.task]).lower()].get(
+                    candidate, modules[candidate]
+                )
+                return export(self.files(item), item, module, Path(out))
         raise misses[0]
 
     def simulation(self, world: str, name: str, values: Mapping[str, Any], folder: Path) -> Simulate:
@@ -251,6 +287,16 @@ class Commands(ABC):
             name=name,
             settings=prepared(_settings(values), folder, self._put_input, import_scans),
         )
+
+    def with_weights(self, values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+        """Training settings, once the weights that they name, counted from `folder`, are stored."""
+        if not isinstance(name := values.get("weights"), str | Path):
+            return dict(values)
+        if not (path := folder / Path(name).expanduser()).is_file():
+            raise InputError(
+                f"{path} does not exist. Pitsight downloads no checkpoint, so name a file that you have."
+            )
+        return {**values, "weights": {"name": path.name, "sha256": self._put_input(path.read_bytes())}}
 
     def resume(self, requests: list[Request]) -> Job:
         """Run the steps that an earlier call left undone, and give the last one's job."""
@@ -292,13 +338,16 @@ class Commands(ABC):
         """Give the version that is promoted afterwards. With `force` that may be none."""
 
     @abstractmethod
-    def load_model(self, reference: str) -> "LidarPredictor":
+    def load_model(self, reference: str) -> "Predictor":
         """A predictor that runs in this process."""
 
     @abstractmethod
     def detector(
         self, models: Sequence[str], min_score: float | None, mounting: "Mounting | None" = None
     ) -> Detector: ...
+
+    @abstractmethod
+    def picture_detector(self, models: Sequence[str], min_score: float | None) -> PictureDetector: ...
 
     @abstractmethod
     def retry(self, job_id: str) -> Job:

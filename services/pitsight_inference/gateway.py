@@ -6,13 +6,12 @@ from collections.abc import AsyncIterator
 
 import prometheus_client
 
-from pitsight.catalog import DEFAULT_CLOUD_MODELS
+from pitsight.catalog import DEFAULT_CAMERA_MODELS, DEFAULT_CLOUD_MODELS
 from pitsight.errors import InputError, LateError, PitsightError
 from pitsight.items import Model
 from pitsight.rpc.messages import merged
 from pitsight.rpc.status import code_of, error_of, no_answer
 from pitsight.tokens import Token
-from pitsight.v1 import cloud_pb2
 from pitsight.v1 import inference_pb2 as pb
 from pitsight_inference.lineup import Lineup
 from pitsight_inference.pool import Pool
@@ -33,7 +32,9 @@ class Gateway:
     def __init__(self, lineup: Lineup, pool: Pool) -> None:
         self._lineup, self._pool = lineup, pool
 
-    async def answer(self, request: pb.DetectRequest, caller: Token, arrived: float) -> cloud_pb2.CloudAnswer:
+    async def answer(
+        self, request: pb.DetectRequest, caller: Token, arrived: float
+    ) -> pb.DetectStreamResponse:
         try:
             answer = await self._answer_in_time(request, caller, arrived)
         except PitsightError as error:
@@ -52,7 +53,7 @@ class Gateway:
                 response = pb.DetectStreamResponse(sequence=request.sequence, skipped_frames=skipped)
                 response.capture_time.CopyFrom(request.frame.capture_time)
                 try:
-                    response.answer.CopyFrom(await self.answer(request.frame, caller, arrived))
+                    response.MergeFrom(await self.answer(request.frame, caller, arrived))
                 except PitsightError as error:
                     response.no_answer.CopyFrom(no_answer(error))
                 yield response
@@ -61,8 +62,9 @@ class Gateway:
 
     async def _answer_in_time(
         self, request: pb.DetectRequest, caller: Token, arrived: float
-    ) -> cloud_pb2.CloudAnswer:
-        references = list(dict.fromkeys(request.models[: MOST_MODELS + 1])) or DEFAULT_CLOUD_MODELS
+    ) -> pb.DetectStreamResponse:
+        default = DEFAULT_CAMERA_MODELS if request.HasField("image") else DEFAULT_CLOUD_MODELS
+        references = list(dict.fromkeys(request.models[: MOST_MODELS + 1])) or default
         if len(request.models) > MOST_MODELS:
             raise InputError(f"Name at most {MOST_MODELS} models.")
         max_age_s = (
@@ -85,16 +87,16 @@ class Gateway:
             raise late from None
         return merged(answers)
 
-    async def _run(self, model: Model, request: bytes, arrived: float) -> cloud_pb2.CloudAnswer:
+    async def _run(self, model: Model, request: bytes, arrived: float) -> pb.DetectStreamResponse:
         if not self._pool.has(model) and model not in self._lineup.promoted():
             await self._pool.load_somewhere(model)
         outcome = pb.DetectStreamResponse.FromString(await self._pool.run(model, request))
         if outcome.HasField("no_answer"):
             raise error_of(outcome.no_answer.code, outcome.no_answer.reason)
-        if not outcome.answer.searched:
+        if not (outcome.answer.searched or outcome.image_answer.searched):
             raise PitsightError("Triton returned nothing; check that its Python environment has NumPy 1.")
         SECONDS.labels(model.reference).observe(time.monotonic() - arrived)
-        return outcome.answer
+        return outcome
 
 
 class _Inbox:

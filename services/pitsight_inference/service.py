@@ -32,8 +32,10 @@ class Inference:
         self._bundle = lru_cache(maxsize=8)(self._read_bundle)
 
     async def detect(self, request: pb.DetectRequest, call: Call) -> pb.DetectResponse:
-        answer = await self._gateway.answer(request, call.caller, time.monotonic())
-        return pb.DetectResponse(answer=answer, capture_time=request.capture_time)
+        outcome = await self._gateway.answer(request, call.caller, time.monotonic())
+        if outcome.HasField("image_answer"):
+            return pb.DetectResponse(image_answer=outcome.image_answer, capture_time=request.capture_time)
+        return pb.DetectResponse(answer=outcome.answer, capture_time=request.capture_time)
 
     def detect_stream(
         self, requests: AsyncIterator[pb.DetectStreamRequest], call: Call

@@ -4,31 +4,22 @@ import io
 import math
 import time
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Protocol
 
 import numpy as np
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
 from pitsight.errors import PitsightError
 from pitsight.jobs import JobContext
-from pitsight.settings import Settings
+from pitsight_training.schedule import Progress, Schedule
 
 CHECKPOINT_EVERY_S = 10.0
 HISTORY_POINTS = 200
 WARM_UP_SHARE, DECAY_SHARE = 0.03, 0.7
 MAX_GRADIENT_NORM = 10.0
-
-
-class Schedule(Settings):
-    seed: int = Field(0, ge=0, lt=2**63)
-    steps: int = Field(ge=1)
-    minutes: float | None = Field(None, gt=0)
-    """Optimise for this long instead of for `steps`. The result then depends on the machine's speed."""
-    learning_rate: float = Field(gt=0)
 
 
 class Learner(Protocol):
@@ -38,19 +29,6 @@ class Learner(Protocol):
 
     def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
         """The weighted loss terms of one batch, which `rng` alone decides."""
-
-
-@dataclass
-class Progress:
-    step: int = 0
-    seconds: float = 0.0
-    history: list[dict[str, float]] = field(default_factory=list)
-    """Mean loss terms, each with the step at which its stretch ended."""
-
-    def share_of(self, schedule: Schedule) -> float:
-        return min(
-            self.seconds / (60 * schedule.minutes) if schedule.minutes else self.step / schedule.steps, 1.0
-        )
 
 
 def best_device() -> torch.device:
@@ -64,7 +42,7 @@ def fit(learner: Learner, schedule: Schedule, job: JobContext) -> Progress:
     optimisers = learner.optimisers()
     checkpoint = _Checkpoint(job, network, optimisers)
     progress = checkpoint.restore()
-    started, saved_at = None, progress.seconds
+    started, saved_at, progress.device = None, progress.seconds, device.type
     recent: defaultdict[str, list[float]] = defaultdict(list)
     while (share := progress.share_of(schedule)) < 1:
         losses = learner.losses(np.random.default_rng([schedule.seed, progress.step]), device)

@@ -17,11 +17,26 @@ def write_model_files(
     network: nn.Module,
     graphs: Mapping[str, Graph],
     history: list[dict[str, float]],
+    half: bool = False,
 ) -> None:
-    store.put(model.key("weights.safetensors"), safetensors.torch.save(network.state_dict()))
+    """`half` stores kernels in float16, which halves the files. The networks still run in float32."""
+    weights = {
+        name: value.half() if half and value.ndim > 1 else value
+        for name, value in network.state_dict().items()
+    }
+    store.put(model.key("weights.safetensors"), safetensors.torch.save(weights))
     store.put(model.key("history.json"), json.dumps(history).encode())
     for name, graph in graphs.items():
-        store.put(model.key(f"onnx/{name}.onnx"), to_onnx(graph))
+        store.put(model.key(f"onnx/{name}.onnx"), to_onnx(graph, half))
+
+
+def load_fitting(network: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    """Layers of another shape, as for other classes, stay as they are."""
+    own = network.state_dict()
+    fitting = {
+        name: value for name, value in weights.items() if name in own and own[name].shape == value.shape
+    }
+    network.load_state_dict(fitting, strict=False)
 
 
 def read_weights(store: Readable, model: Model) -> dict[str, Tensor]:

@@ -17,7 +17,10 @@ def _check_training(catalog: Catalog, request: Train, task: str) -> Settings:
     base = catalog.model(request.base) if request.base else None
     if base and base.task != task:
         raise InputError(f"{base.reference} is a {base.task} model, and cannot be tuned on {task} data.")
-    return task_module(task).settings(request.values(), base)
+    settings = task_module(task).settings(request.values(), base)
+    if stray := sorted(getattr(settings, "mix", {}).keys() - set(request.datasets)):
+        raise InputError(f"'mix' weights '{stray[0][:80]}', which is not among the datasets to train on.")
+    return settings
 
 
 def _plan_training(catalog: Catalog, request: Train) -> TrainPlan:
@@ -34,7 +37,7 @@ def _plan_training(catalog: Catalog, request: Train) -> TrainPlan:
 
 
 def _check_evaluation(catalog: Catalog, request: Evaluate, task: str) -> None:
-    if not 0 < request.iou <= 1:
+    if request.iou is not None and not 0 < request.iou <= 1:
         raise InputError(f"The IoU must be above 0 and at most 1, not {request.iou}.")
     choose("split", request.split or "all", SPLIT_CHOICES)
 
@@ -54,7 +57,8 @@ def _plan_evaluation(catalog: Catalog, request: Evaluate) -> EvaluatePlan:
     )
     dataset.require_objects(split)
     rival = catalog.model(request.rival) if request.rival else None
-    return EvaluatePlan(model=model, dataset=dataset, split=split, iou=request.iou, rival=rival)
+    iou = request.iou or task_module(model.task).DEFAULT_IOU
+    return EvaluatePlan(model=model, dataset=dataset, split=split, iou=iou, rival=rival)
 
 
 def _train(plan: TrainPlan, job: JobContext) -> Model:

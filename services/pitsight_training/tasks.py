@@ -1,15 +1,31 @@
 """What training and evaluation need from a task."""
 
 import importlib
-from collections.abc import Mapping
-from typing import Any, Protocol, cast
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from typing import Any, Protocol, TypeVar, cast
 
-from pitsight.evaluation import Evaluation
-from pitsight.items import Dataset, Model, Split
+from pitsight.errors import InputError
+from pitsight.evaluation import REPORT_FILE, Evaluation
+from pitsight.items import Dataset, Lineage, Model, Record, Split
 from pitsight.jobs import JobContext, Plan
 from pitsight.settings import Settings, choose
+from pitsight_training.schedule import Progress
 
-TASKS = {"lidar": "pitsight_training.lidar.task"}
+TASKS = {"lidar": "pitsight_training.lidar.task", "camera": "pitsight_training.camera.task"}
+
+
+class Grouped(Protocol):
+    @property
+    def group(self) -> str: ...
+
+
+class Framed(Protocol):
+    @property
+    def frame(self) -> Grouped: ...
+
+
+_Sample = TypeVar("_Sample", bound=Framed)
 
 
 class TrainPlan(Plan):
@@ -21,6 +37,32 @@ class TrainPlan(Plan):
     @property
     def task(self) -> str:
         return self.datasets[0].task
+
+    def classes(self, wanted: list[str] | None) -> list[str]:
+        """A model must not claim to look for a class that it never saw."""
+        seen = (
+            label for data in self.datasets for label in data.classes if label in data.splits["train"].objects
+        )
+        learnable = list(dict.fromkeys(seen))
+        if wanted is not None and (not wanted or set(wanted) - set(learnable)):
+            raise InputError(f"Setting 'classes' is wrong: the training frames have {', '.join(learnable)}.")
+        if not wanted and self.base and set(self.base.classes) <= set(learnable):
+            wanted = self.base.classes if self.task == "lidar" else [*self.base.classes, *learnable]
+        return list(dict.fromkeys(wanted or learnable))
+
+    def lineage(self, groups: set[str], recipe: str, progress: Progress) -> Lineage:
+        """`groups` are those that training and validation saw."""
+        return Lineage(
+            datasets=[dataset.name for dataset in self.datasets],
+            groups=sorted(groups | set(self.base.lineage.groups if self.base else ())),
+            recipe=recipe,
+            seed=self.settings["seed"],
+            steps=progress.step,
+            minutes=round(progress.seconds / 60, 2),
+            device=progress.device,
+            package_version=version("pitsight"),
+            base=self.base and self.base.reference,
+        )
 
 
 class EvaluatePlan(Plan):
@@ -35,14 +77,46 @@ class EvaluatePlan(Plan):
     def task(self) -> str:
         return self.model.task
 
-    def seen_groups(self) -> set[str]:
-        """The sites to leave out, as a score on them would flatter."""
+    def unseen(self, frames: Sequence[_Sample]) -> list[_Sample]:
+        """Without the sites that a model saw, as a score on them would flatter."""
         models = [] if self.split in ("train", "val") else filter(None, [self.model, self.rival])
-        return {group for model in models for group in model.lineage.groups}
+        seen = {group for model in models for group in model.lineage.groups}
+        if unseen := [sample for sample in frames if sample.frame.group not in seen]:
+            return unseen
+        rival = f" or {self.rival.reference}" if self.rival else ""
+        raise InputError(
+            f"{self.model.reference}{rival} was trained or tuned on every site in these frames of "
+            f"'{self.dataset.name}'; use other frames, or ask for --split val or train."
+        )
+
+    def evaluation(
+        self,
+        frames: int,
+        unseen: int,
+        score: float,
+        labelled: set[str],
+        rows: Sequence[Record],
+        job: JobContext,
+    ) -> Evaluation:
+        return Evaluation(
+            model=self.model.reference,
+            dataset=self.dataset.name,
+            split=self.split or "all",
+            frames=unseen,
+            seen_frames=frames - unseen,
+            iou=self.iou,
+            threshold=self.model.threshold,
+            score=round(score, 2),
+            not_looked_for=sorted(labelled - set(self.model.classes)),
+            rows=[row.model_dump() for row in rows],
+            report=f"{job.job.data}/{REPORT_FILE}",
+        )
 
 
 class Task(Protocol):
     """What a module in TASKS offers."""
+
+    DEFAULT_IOU: float
 
     def settings(self, values: Mapping[str, Any], base: Model | None) -> Settings: ...
 

@@ -11,36 +11,45 @@ from typing import TYPE_CHECKING, Any
 from pitsight.errors import NoAnswerError, PitsightError
 
 if TYPE_CHECKING:
+    from pitsight.camera.answers import ImageAnswer, ImageDetection
+    from pitsight.camera.video import read_video
     from pitsight.lidar.answers import CloudAnswer, Detection
     from pitsight.lidar.mounting import Mounting, Volume
     from pitsight.models import detect, load_model
     from pitsight.ros.bags import read_bag
-    from pitsight.vehicle.client import Client
-    from pitsight.vehicle.frames import VehicleAnswer
+    from pitsight.vehicle.camera_client import CameraClient, VehicleImageAnswer
+    from pitsight.vehicle.client import Client, VehicleAnswer
     from pitsight.vehicle.spool import Spool
 
 __all__ = [
+    "CameraClient",
     "Client",
     "CloudAnswer",
     "Detection",
+    "ImageAnswer",
+    "ImageDetection",
     "Mounting",
     "NoAnswerError",
     "PitsightError",
     "Spool",
     "VehicleAnswer",
+    "VehicleImageAnswer",
     "Volume",
     "detect",
     "load_model",
     "read_bag",
+    "read_video",
 ]
 
 _MODULES = {
+    "camera.answers": ("ImageAnswer", "ImageDetection"),
+    "camera.video": ("read_video",),
     "lidar.answers": ("CloudAnswer", "Detection"),
     "lidar.mounting": ("Mounting", "Volume"),
     "models": ("detect", "load_model"),
     "ros.bags": ("read_bag",),
-    "vehicle.client": ("Client",),
-    "vehicle.frames": ("VehicleAnswer",),
+    "vehicle.client": ("Client", "VehicleAnswer"),
+    "vehicle.camera_client": ("CameraClient", "VehicleImageAnswer"),
     "vehicle.spool": ("Spool",),
 }
 

@@ -22,6 +22,14 @@ def compiled(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def inlined(function: _Function) -> _Function:
+    """Compile a small part of a hot loop. It must allocate nothing, as its arrays' uses are not counted."""
+    import numba
+
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(_Function, numba.njit(error_model="numpy", **options)(function))
+
+
 def sigmoid(logits: Floats) -> Floats:
     chances: Floats = (1 + np.tanh(logits / 2)) / 2
     return chances

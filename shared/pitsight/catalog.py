@@ -12,6 +12,7 @@ from pitsight.store import FolderStore, Store, json_keys
 STARTERS = FolderStore(Path(__file__).parent / "starters")
 """The models that ship in the package, laid out as any other store."""
 DEFAULT_CLOUD_MODELS = ("mine-lidar", "near-lidar")
+DEFAULT_CAMERA_MODELS = ("mine-camera",)
 
 _Item = TypeVar("_Item", bound=Item)
 

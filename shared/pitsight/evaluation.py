@@ -22,5 +22,7 @@ class Evaluation(Record):
     """Classes that the model lacks. They count as 0, so that losing one cannot raise the score."""
     rows: list[dict[str, Any]]
     """The table, with the same keys in every row."""
+    tallies: dict[str, tuple[int, int, int]] = {}
+    """For each group that a cross-validated model was scored on: its right boxes, wrong boxes and objects."""
     report: str
     """The HTML report's key in the store, or its path once a workspace has handed it out."""

@@ -90,6 +90,8 @@ class Recording(Item):
     frames: int
     sites: list[str]
     """Equal names mean the same place, in any recording."""
+    other_tasks: list[str] = []
+    """What else it can be annotated for, having a second kind of sensor."""
     knows_objects: bool = True
     """False for bare scans, which come with nothing to make labels from."""
     notes: list[str] = []

@@ -1,36 +1,85 @@
 """From a model's name to its predictor."""
 
+import os
+import pkgutil
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias, cast
 
-from pitsight.catalog import DEFAULT_CLOUD_MODELS, Catalog
+from pitsight.camera.endings import is_for_camera
+from pitsight.catalog import DEFAULT_CAMERA_MODELS, DEFAULT_CLOUD_MODELS, Catalog
+from pitsight.errors import InputError
 from pitsight.items import Model
-from pitsight.lidar.answers import CloudAnswer
-from pitsight.lidar.predictor import CloudSource, LidarPredictor, detect_in, load_cloud, source_name
 from pitsight.runtime import Networks, onnx_network
 from pitsight.settings import choose, home
 from pitsight.store import FolderStore
 
-PREDICTORS = {"lidar": LidarPredictor}
+if TYPE_CHECKING:
+    from pitsight.camera.answers import ImageAnswer
+    from pitsight.camera.images import ImageSource
+    from pitsight.camera.predictor import CameraPredictor
+    from pitsight.lidar.answers import CloudAnswer
+    from pitsight.lidar.predictor import CloudSource, LidarPredictor
+
+PREDICTORS = {
+    "lidar": "pitsight.lidar.predictor:LidarPredictor",
+    "camera": "pitsight.camera.predictor:CameraPredictor",
+}
+INPUTS = {"lidar": "a point cloud", "camera": "a picture"}
+
+Predictor: TypeAlias = "LidarPredictor | CameraPredictor"
 
 
 def load_networks(catalog: Catalog, model: Model) -> Networks:
     return {name: onnx_network(graph) for name, graph in catalog.graphs(model).items()}
 
 
-def predictor_of(model: Model, networks: Networks) -> LidarPredictor:
-    return choose("task", model.task, PREDICTORS)(model, networks)
+def predictor_of(model: Model, networks: Networks) -> Predictor:
+    predictor: Predictor = pkgutil.resolve_name(choose("task", model.task, PREDICTORS))(model, networks)
+    return predictor
 
 
-def load_model(reference: str, catalog: Catalog | None = None) -> LidarPredictor:
+def load_model(reference: str, catalog: Catalog | None = None) -> Predictor:
     """The predictor of `NAME` or `NAME:3`, from the starters or the embedded workspace. Load it once."""
     catalog = catalog or Catalog(FolderStore(home()))
     model = catalog.model(reference)
     return predictor_of(model, load_networks(catalog, model))
 
 
+def require_task(model: Model, task: str) -> None:
+    if model.task != task:
+        raise InputError(f"{model.reference} is a {model.task} model, and cannot search {INPUTS[task]}.")
+
+
+def for_clouds(predictor: Predictor) -> "LidarPredictor":
+    require_task(predictor.model, "lidar")
+    return cast("LidarPredictor", predictor)
+
+
+def for_pictures(predictor: Predictor) -> "CameraPredictor":
+    require_task(predictor.model, "camera")
+    return cast("CameraPredictor", predictor)
+
+
 def detect(
-    source: CloudSource, model: str | Sequence[str] = DEFAULT_CLOUD_MODELS, min_score: float | None = None
-) -> CloudAnswer:
-    """Load one model or several, and run them on one cloud. For many clouds, keep what `load_model` gives."""
-    predictors = [load_model(reference) for reference in ([model] if isinstance(model, str) else model)]
-    return detect_in(load_cloud(source), predictors, min_score, source_name(source))
+    source: "CloudSource | ImageSource", model: str | Sequence[str] = (), min_score: float | None = None
+) -> "CloudAnswer | ImageAnswer":
+    """Load one model or several, and run them on one cloud or picture. For many, use `load_model`.
+
+    Without a model, a picture gets mine-camera and a cloud both LiDAR starters.
+    """
+    default = DEFAULT_CAMERA_MODELS if is_for_camera(source) else DEFAULT_CLOUD_MODELS
+    predictors = [
+        load_model(reference) for reference in ([model] if isinstance(model, str) else model or default)
+    ]
+    if predictors[0].model.task == "camera" or (
+        isinstance(source, str | os.PathLike) and is_for_camera(source)
+    ):
+        from pitsight.camera import predictor as camera
+
+        return camera.detect_in(cast("ImageSource", source), list(map(for_pictures, predictors)), min_score)
+    from pitsight.lidar import predictor as lidar
+
+    cloud = cast("CloudSource", source)
+    return lidar.detect_in(
+        lidar.load_cloud(cloud), list(map(for_clouds, predictors)), min_score, lidar.source_name(cloud)
+    )

@@ -1,17 +1,14 @@
 """A model as it is served: in Triton, in a gateway without it, and on board a vehicle."""
 
-from pitsight.errors import PitsightError
+from pitsight.errors import InputError, PitsightError
 from pitsight.items import Model
-from pitsight.lidar import wire
-from pitsight.lidar.predictor import LidarPredictor, partial_answer
-from pitsight.models import predictor_of
+from pitsight.models import Predictor, for_clouds, for_pictures, predictor_of
 from pitsight.rpc.status import no_answer
 from pitsight.runtime import onnx_network
-from pitsight.v1 import cloud_pb2
 from pitsight.v1 import inference_pb2 as pb
 
 
-def load_bundle(data: bytes, sharers: int = 1) -> LidarPredictor:
+def load_bundle(data: bytes, sharers: int = 1) -> Predictor:
     """The predictor of a serialised ModelBundle, warmed up."""
     bundle = pb.ModelBundle.FromString(data)
     model = Model.from_bytes(bundle.manifest_json.encode(), "The model's manifest")
@@ -19,17 +16,33 @@ def load_bundle(data: bytes, sharers: int = 1) -> LidarPredictor:
         model, {network.name: onnx_network(network.onnx, sharers) for network in bundle.networks}
     )
     predictor.warm_up()
-    wire.warm_up()
+    if model.task == "lidar":
+        from pitsight.lidar import wire
+
+        wire.warm_up()
     return predictor
 
 
-def answer(predictor: LidarPredictor, request: pb.DetectRequest) -> cloud_pb2.CloudAnswer:
-    cloud = wire.cloud_of(request.cloud)
-    wire.require_servable(cloud)
+def answer(predictor: Predictor, request: pb.DetectRequest) -> pb.DetectStreamResponse:
     min_score = request.min_score if request.HasField("min_score") else None
+    if request.HasField("image"):
+        from pitsight.camera.wire import searched
+
+        if request.HasField("mounting") or request.ignore:
+            raise InputError("A mounting and volumes to ignore are for clouds; leave them out for a picture.")
+        return pb.DetectStreamResponse(
+            image_answer=searched(for_pictures(predictor), request.image, min_score)
+        )
+    from pitsight.lidar import wire
+    from pitsight.lidar.predictor import partial_answer
+
+    predictors, cloud = [for_clouds(predictor)], wire.cloud_of(request.cloud)
+    wire.require_servable(cloud)
     mounting = wire.mounting_of(request.mounting) if request.HasField("mounting") else None
     ignore = [wire.volume_of(box) for box in request.ignore]
-    return wire.answer_message(partial_answer(cloud, [predictor], min_score, None, mounting, ignore))
+    return pb.DetectStreamResponse(
+        answer=wire.answer_message(partial_answer(cloud, predictors, min_score, None, mounting, ignore))
+    )
 
 
 class ServedModel:
@@ -42,7 +55,7 @@ class ServedModel:
         """From a serialised DetectRequest to a serialised DetectStreamResponse, which can hold a refusal."""
         predictor = self._crowded if is_crowded else self._alone
         try:
-            response = pb.DetectStreamResponse(answer=answer(predictor, pb.DetectRequest.FromString(request)))
+            response = answer(predictor, pb.DetectRequest.FromString(request))
         except PitsightError as error:
             response = pb.DetectStreamResponse(no_answer=no_answer(error))
         return response.SerializeToString()

@@ -33,6 +33,9 @@ def _paired(value: object) -> object:
 Span = Annotated[tuple[_Value, _Value], BeforeValidator(_paired), AfterValidator(_ordered)]
 """The lowest and highest value of something that is drawn at random, or its only one."""
 
+Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+"""One name, or a list of them."""
+
 
 class Settings(BaseModel):
     """Frozen, and strict about keys, so that a typing error cannot pass for a default."""

@@ -14,6 +14,8 @@ from filelock import FileLock
 from pitsight.errors import ConflictError, InputError, NotFoundError
 
 MAX_KEY_BYTES, MAX_PART_BYTES = 900, 240
+PARTIAL = ".pitsight-partial-"
+"""Begins the name of a folder in which a user's output is still being written."""
 
 
 class Readable(Protocol):

@@ -1,6 +1,5 @@
 """A labelled frame from its points and boxes, wherever those came from."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,8 +7,7 @@ import numpy as np
 
 from pitsight.arrays import Floats, Ints
 from pitsight.geometry.boxes import inside
-from pitsight.items import SPLITS, Split, SplitSize
-from pitsight.lidar.dataset import Difficulty, Frame, LabelledObject, difficulty
+from pitsight.lidar.dataset import Difficulty, LabelledObject, difficulty
 
 GROUND_SHARE = 0.04
 """Without the simulator's word on each ray, this much of a box's height is taken for ground."""
@@ -50,11 +48,3 @@ def labelled(
         np.array([0, *(1 + classes.index(box.label) for box in boxes)], np.uint8)[instances],
         crops,
     )
-
-
-def split_sizes(frames: Sequence[Frame]) -> dict[Split, SplitSize]:
-    def size(own: list[Frame]) -> SplitSize:
-        scored = Counter(item.label for frame in own for item in frame.objects if item.difficulty)
-        return SplitSize(frames=len(own), objects=dict(sorted(scored.items())))
-
-    return {split: size([frame for frame in frames if frame.split == split]) for split in SPLITS}

@@ -1,7 +1,5 @@
 """The step that imports a labelled folder. It runs where the files are, never on a server."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -15,16 +13,17 @@ from pitsight.formats.clouds import read_cloud
 from pitsight.geometry.transforms import wrap_angle
 from pitsight.items import Dataset, Label, Split
 from pitsight.jobs import JobContext, Plan, Step
-from pitsight.jobs.context import MAX_SHARD_THREADS
+from pitsight.jobs.context import in_threads
 from pitsight.jobs.requests import ImportDataset
 from pitsight.lidar.dataset import DatasetFiles, Frame, LabelledSite
 from pitsight.settings import Settings, choose, parse
 from pitsight.store import Store, digest
-from pitsight_annotation.lidar import conventions, grouping
-from pitsight_annotation.lidar.frames import Box, labelled, split_sizes
+from pitsight_annotation import grouping
+from pitsight_annotation.lidar import conventions, places
+from pitsight_annotation.lidar.frames import Box, labelled
 from pitsight_annotation.lidar.label_files import Calibration, read_boxes
 from pitsight_annotation.lidar.layouts import FrameFiles, Layout, find_layout
-from pitsight_annotation.splits import SplitSettings
+from pitsight_annotation.splits import SplitSettings, split_sizes
 
 MOST_CLASSES = 200
 CHECKED_FRAMES, CHECKED_BOXES_PER_FRAME = 100, 20
@@ -78,13 +77,11 @@ def _import(plan: ImportPlan, job: JobContext) -> Dataset:
             is_checked = index % (len(boxes) // CHECKED_FRAMES + 1) == 0
             return _store_frame(layout.frames[index], boxes[index], classes, target, is_checked)
 
-        stored, pool = [], ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_SHARD_THREADS))
-        try:
-            for one in pool.map(store, range(len(boxes))):
+        stored = []
+        with in_threads(store, range(len(boxes))) as done:
+            for one in done:
                 stored.append(one)
                 job.report(len(stored) / len(boxes), f"frame {len(stored)} of {len(boxes)}")
-        finally:
-            pool.shutdown(cancel_futures=True)
         frames = _split(layout, stored, settings.splits, target)
         sites = [
             list(own) for _, own in groupby(enumerate(frames), lambda entry: entry[0] // FRAMES_PER_FILE)
@@ -136,7 +133,7 @@ def _store_frame(
     frame = Frame(id=files.id, group="", split="train", objects=objects)
     target.store.put(target.points_key(frame.id), to_npy(rows))
     target.put_labels(frame, point_classes, crops)
-    return _Stored(frame, grouping.signature(points), checked)
+    return _Stored(frame, places.signature(points), checked)
 
 
 def _split(
@@ -148,7 +145,7 @@ def _split(
         firsts = {files.split: index for index, files in reversed(list(enumerate(layout.frames)))}
         dealt = [(firsts[files.split], files.split or "train") for files in layout.frames]
     else:
-        dealt = grouping.deal([one.signature for one in stored], shares)
+        dealt = grouping.deal([one.signature for one in stored], places.SAME_PLACE, shares)
     frames = []
     for one, (first, split) in zip(stored, dealt, strict=True):
         if split:

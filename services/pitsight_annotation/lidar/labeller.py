@@ -14,8 +14,8 @@ from pitsight.lidar.recording import FEWEST_FRAMES_TO_SPLIT, Poses, RecordingFil
 from pitsight.settings import Settings, parse
 from pitsight.store import Store
 from pitsight_annotation.annotate import SiteSummary
-from pitsight_annotation.lidar.frames import Box, labelled, split_sizes
-from pitsight_annotation.splits import SplitSettings, split_of_site
+from pitsight_annotation.lidar.frames import Box, labelled
+from pitsight_annotation.splits import SplitSettings, split_of_site, split_sizes
 
 
 class LabelSettings(Settings):

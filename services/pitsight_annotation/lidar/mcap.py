@@ -11,6 +11,7 @@ from pitsight.lidar.recording import RecordingFiles
 from pitsight.ros.mcap import McapWriter, ShownBox, writing_mcap
 from pitsight.store import Readable
 
+TASK = "lidar"
 SECOND_NS = 10**9
 
 

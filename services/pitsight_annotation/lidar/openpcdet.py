@@ -16,10 +16,11 @@ from pitsight.errors import InputError
 from pitsight.formats.openpcdet_config import training_config
 from pitsight.items import SPLITS, Dataset
 from pitsight.lidar.dataset import DIFFICULTIES, Sample, samples
-from pitsight.lidar.palette import class_rgb
 from pitsight.lidar.pointpillars_spec import ANCHOR_YAWS, Anchor, PointPillarsSpec, Widths
+from pitsight.palette import class_rgb
 from pitsight.store import Readable
 
+TASK = "lidar"
 FOLDERS = ("ImageSets", "points", "labels", "difficulty", "gt_database", "semantic")
 PILLARS_PER_LENGTH, FEWEST_CELLS, MOST_CELLS = 11, 64, 768
 """The paper's pillars are an eleventh of its excavator."""
@@ -37,6 +38,7 @@ class _Portable:
 
 
 def write(store: Readable, dataset: Dataset, folder: Path, final: Path) -> int:
+    dataset.require_objects()
     # OpenPCDet splits lines at spaces and settings at colons, and a name becomes part of a file's.
     names = {label: re.sub(r"[^\w.+-]", "_", label) for label in dataset.classes}
     if len(set(names.values())) < len(names):

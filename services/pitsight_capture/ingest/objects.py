@@ -1,16 +1,12 @@
 """The objects file: which frames of a recording are objects, and how large they are."""
 
-from typing import Annotated
-
 import numpy as np
-from pydantic import BeforeValidator, Field, PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from pitsight.arrays import Floats
 from pitsight.geometry.transforms import pose
 from pitsight.items import Label
-from pitsight.settings import Settings
-
-Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+from pitsight.settings import Names, Settings
 
 
 class ObjectRule(Settings):

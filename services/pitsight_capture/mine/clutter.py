@@ -12,6 +12,7 @@ from pitsight_capture.mine.ground import CELL_M, Ground, clearance_m
 from pitsight_capture.mine.pit import Pit
 from pitsight_capture.mine.place import Place
 from pitsight_capture.mine.structures import Structure
+from pitsight_capture.paint import BRIGHTS, WALLS, Finish, chosen_by
 
 IN_PIT: dict[Structure, int] = {
     kinds.building: 7, kinds.containers: 3, kinds.tank: 3, kinds.wall: 5, kinds.pole: 12,
@@ -57,7 +58,11 @@ def _built(ground: Ground, free: Mask, things: Iterable[tuple[Mesh, Floats, floa
     placed = []
     for mesh, xy, yaw in things:
         world_from_structure = pose((*xy, float(ground.height(xy))), yaw)
-        placed.append(mesh.moved(world_from_structure))
+        placed.append(
+            mesh.moved(world_from_structure).painted(
+                Finish.ENAMEL.of(chosen_by(WALLS + BRIGHTS, xy[0] + yaw))
+            )
+        )
         low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
         plan = (
             np.mgrid[low[0] : high[0] + 1 : CELL_M * 0.7, low[1] : high[1] + 1 : CELL_M * 0.7]

@@ -14,6 +14,7 @@ from pitsight_capture.mine.people import random_person
 from pitsight_capture.mine.props import PROPS
 from pitsight_capture.mine.structures import Structure
 from pitsight_capture.mine.yard import Yard, straight_path
+from pitsight_capture.paint import BRIGHTS, WALLS, Finish, chosen_by
 from pitsight_capture.staging import Actor
 
 LIGHT_VEHICLE, PERSON = "light_vehicle", "person"
@@ -38,6 +39,8 @@ class Wardrobe:
         index = int(rng.integers(SHAPES_PER_SITE.get(kind, SHAPES_PER_PROP)))
         if (kind, index) not in self._built:
             mesh = kind(self.stream(*kind.__name__.encode(), index))
+            if kind in PROPS:
+                mesh = mesh.painted(Finish.ENAMEL.of(chosen_by(WALLS + BRIGHTS, mesh.vertices.max())))
             low = mesh.vertices[mesh.vertices[:, 2] < HEAD_ROOM_M]
             self._built[kind, index] = mesh, abs(low[:, :2]).max(axis=0)
         return self._built[kind, index]

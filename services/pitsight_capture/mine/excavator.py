@@ -11,8 +11,10 @@ import numpy as np
 from pitsight.arrays import Floats
 from pitsight.geometry.transforms import pose, transform
 from pitsight_capture.meshes import Mesh, both_sides, box, loft, merge, prism, rod
+from pitsight_capture.paint import DARK_METAL, WORK_LAMP, Finish
 
 NOMINAL_SIZE_M = (23.9, 8.65, 10.02)
+RAM = Finish.ENAMEL.of(0x74767A)
 
 
 @dataclass(frozen=True)
@@ -93,11 +95,13 @@ def _build(rng: np.random.Generator, face_shovel: bool, scale: float, spread: fl
     if not plain:
         side = -1 if face_shovel else 1
         ram_foot = (0.42 * boom_length, 0.5, bend + side * (girth + 0.3))
-        boom.append(both_sides(rod(ram_foot, (boom_length - 0.8, 0.5, side * 1.3), 0.22)))
+        boom.append(both_sides(rod(ram_foot, (boom_length - 0.8, 0.5, side * 1.3), 0.22)).painted(RAM))
         boom.append(
-            both_sides(rod((1.2, half_beam + 0.3, -1.6), (0.45 * boom_length, half_beam + 0.3, bend), 0.27))
+            both_sides(
+                rod((1.2, half_beam + 0.3, -1.6), (0.45 * boom_length, half_beam + 0.3, bend), 0.27)
+            ).painted(RAM)
         )
-        arm.append(both_sides(rod((0.5, 0.45, 1.3 * girth), (arm_length - 0.4, 0.45, 1.1), 0.2)))
+        arm.append(both_sides(rod((0.5, 0.45, 1.3 * girth), (arm_length - 0.4, 0.45, 1.1), 0.2)).painted(RAM))
     foot = np.array([about(1.7, 4), 0, deck + about(1.9, 3)])
     parts = [part.scaled(scale) for part in (house, undercarriage, merge(boom), merge(arm), bucket)]
     return Excavator(parts, foot * scale, boom_length * scale, arm_length * scale, face_shovel, mount * scale)
@@ -115,7 +119,9 @@ def _undercarriage(half_length: float, half_width: float, top: float, deck: floa
     frame = box(
         (-0.5 * half_length, 0.5 * half_length), (-0.6 * half_width, 0.6 * half_width), (0.35 * top, top)
     )
-    return merge([both_sides(track), frame, rod((0, 0, top), (0, 0, deck), 0.5 * half_width, 10)])
+    return merge([both_sides(track), frame, rod((0, 0, top), (0, 0, deck), 0.5 * half_width, 10)]).painted(
+        Finish.RIBBED.of(0x3A3632)
+    )
 
 
 def _house(
@@ -131,8 +137,21 @@ def _house(
         [(cab_rear, deck), (cab_front, deck), (cab_front - rake, cab_top), (cab_rear, cab_top)], cab_y
     )
     mount = np.array([cab_front - 1.0, sum(cab_y) / 2, cab_top + 1.0])
+    sill, lintel = cab_top - 1.8, cab_top - 0.3
+    face = [cab_front + 0.02 - rake * (h - deck) / (cab_top - deck) for h in (sill, lintel)]
+    panes = prism(
+        [(cab_rear + 0.8, sill), (face[0], sill), (face[1], lintel), (cab_rear + 0.8, lintel)],
+        (cab_y[0] - 0.02 * side, cab_y[1] + 0.02 * side),
+    )
+    lamp = box((face[1] - 0.3, face[1]), (mount[1] - 0.4, mount[1] + 0.4), (lintel, cab_top)).painted(
+        WORK_LAMP
+    )
     if plain:
         return merge([box(x, (-w, w), z), cab]), mount
+    cab = merge([cab, panes.painted(Finish.GLAZING.of(0x303234)), lamp])
+    grille = box(
+        (tail + 2, tail + 4.2), (-w - 0.02, w + 0.02), (deck + 0.9, deck + 0.62 * (roof - deck))
+    ).painted(Finish.RIBBED.of(0x2C2C2E))
     step, chamfer, rounding = rng.uniform(-2.5, 0.5), rng.uniform(0.1, 1.8), rng.uniform(0.0, 0.6)
     plan = [(step, -w), (step, w), (tail + chamfer, w), (tail, w - 1.3 * chamfer)]
     plan += [(tail, 1.3 * chamfer - w), (tail + chamfer, -w)]
@@ -145,7 +164,7 @@ def _house(
     tanks = box(
         (step, nose - rng.uniform(0, 1.5)), (-side * 1.5, -side * w), (deck, rng.uniform(deck + 1.2, roof))
     )
-    solids = [engine, tanks, cab, box((step, nose), (-w, w), (deck, deck + 0.7))]
+    solids = [engine, grille, tanks, cab, box((step, nose), (-w, w), (deck, deck + 0.7)).painted(DARK_METAL)]
     solids.append(box((step, cab_rear), cab_y, (deck, rng.uniform(deck + 1.5, roof))))
     for _ in range(rng.integers(0, 5)):
         px, py, size = rng.uniform(tail + 1.3, step), rng.uniform(1.2 - w, w - 1.2), rng.uniform(0.3, 1.1, 3)
@@ -172,7 +191,9 @@ def _beam(stations: list[tuple[float, float, float]], girth: float, half_width: 
 def _scoop(profile: list[tuple[float, float]], half_width: float) -> Mesh:
     """Two side plates and a shell along the profile, open between its last corner and its first."""
     shell = [prism([a, b, (b[0] + 0.1, b[1] + 0.1)], (-half_width, half_width)) for a, b in pairwise(profile)]
-    return merge([both_sides(prism(profile, (half_width - 0.12, half_width))), *shell])
+    return merge([both_sides(prism(profile, (half_width - 0.12, half_width))), *shell]).painted(
+        Finish.ENAMEL.of(0x4E4640)
+    )
 
 
 def _backhoe_bucket(length: float, half_width: float, depth: float) -> Mesh:

@@ -6,6 +6,7 @@ import numpy as np
 
 from pitsight.arrays import Floats
 from pitsight_capture.meshes import Mesh, both_sides, box, loft, merge, rod
+from pitsight_capture.paint import RUBBER, STEEL, WINDOW, WORK_LAMP, Finish
 
 
 @dataclass(frozen=True)
@@ -46,16 +47,36 @@ def random_light_vehicle(rng: np.random.Generator) -> Mesh:
         (half, taper * side, floor + 0.08, 0.82 * bonnet),
     ]
     tyres = [
-        rod((x, side - 0.23, style.tyre_m), (x, side + 0.01, style.tyre_m), style.tyre_m * 1.04, 10)
+        rod((x, side - 0.23, style.tyre_m), (x, side + 0.01, style.tyre_m), style.tyre_m * 1.04, 10).painted(
+            RUBBER
+        )
         for x in (-0.6 * half, 0.63 * half)
     ]
+    hubs = [
+        rod((x, side, style.tyre_m), (x, side + 0.015, style.tyre_m), 0.58 * style.tyre_m, 6).painted(
+            Finish.ENAMEL.of(STEEL)
+        )
+        for x in (-0.6 * half, 0.63 * half)
+    ]
+    lamps = [
+        box(
+            (x - 0.005, x + 0.005), (0.5 * taper * side, 0.88 * taper * side), (high - 0.16, high - 0.03)
+        ).painted(paint)
+        for x, high, paint in (
+            (half, stations[-1][3], WORK_LAMP),
+            (-half, stations[0][3], Finish.LAMP.of(0xA01410)),
+        )
+    ]
     mirror = box((front - 0.45, front - 0.33), (side - 0.05, side + 0.06), (waist, waist + 0.13))
-    solids = [loft([_section(*station) for station in stations]), both_sides(merge([*tyres, mirror]))]
+    solids = [
+        loft([_section(*station) for station in stations]),
+        both_sides(merge([*tyres, *hubs, *lamps, mirror])),
+    ]
     roof_side = side * rng.uniform(0.68, 0.88)
     sill, eaves = _plan(rear, front, 0.92 * side, waist), _plan(roof_rear, roof_front, roof_side, top - 0.07)
     crown = _plan(roof_rear + 0.2, roof_front - 0.2, 0.75 * roof_side, top)
     if rng.random() < 0.35:
-        solids.append(loft([sill, eaves, crown]))
+        solids += [loft([sill, eaves]).painted(WINDOW), loft([eaves, crown])]
     else:
         # Clean glass returns nothing, so rays reach the pillars, the seats and the far side.
         posts = [
@@ -65,7 +86,9 @@ def random_light_vehicle(rng: np.random.Generator) -> Mesh:
         solids += [loft([eaves, crown]), *(rod(low, high, rng.uniform(0.04, 0.08)) for low, high in posts)]
         for x in np.arange(roof_front - 0.6, roof_rear, -0.9)[:2]:
             solids.append(
-                both_sides(box((x - 0.15, x), (0.17, 0.55), (waist, waist + rng.uniform(0.1, 0.33))))
+                both_sides(box((x - 0.15, x), (0.17, 0.55), (waist, waist + rng.uniform(0.1, 0.33)))).painted(
+                    RUBBER
+                )
             )
         if style is VAN:
             solids.append(box((rear, roof_front - 1), (-0.9 * side, 0.9 * side), (waist, top - 0.05)))
@@ -73,7 +96,11 @@ def random_light_vehicle(rng: np.random.Generator) -> Mesh:
         load = (waist, rng.uniform(waist + 0.2, top + 0.1))
         solids.append(box((-half + 0.1, rear - rng.uniform(0.05, 0.8)), (-0.9 * side, 0.9 * side), load))
     if style in (UTILITY, FOUR_WHEEL_DRIVE) and rng.random() < 0.5:
-        solids.append(box((roof_front - 0.6, roof_front - 0.35), (-0.55, 0.55), (top, top + 0.15)))
+        solids.append(
+            box((roof_front - 0.6, roof_front - 0.35), (-0.55, 0.55), (top, top + 0.15)).painted(
+                Finish.LAMP.of(0xF09018)
+            )
+        )
     return merge(solids)
 
 

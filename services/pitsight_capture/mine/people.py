@@ -5,8 +5,27 @@ import numpy as np
 from pitsight.arrays import Floats
 from pitsight.geometry.transforms import pose, transform
 from pitsight_capture.meshes import Mesh, box, circle, loft, lump, merge, rod
+from pitsight_capture.paint import RUBBER, Finish, chosen_by
 
 THIGH_M, SHIN_M, UPPER_ARM_M, FOREARM_M = 0.44, 0.47, 0.31, 0.36
+JACKETS = (
+    0xF06A14,
+    0xF06A14,
+    0xF28A1C,
+    0xD4E826,
+    0xD4E826,
+    0xE8D020,
+    0x24304C,
+    0x8A8E92,
+    0xA82820,
+    0x2C2C2E,
+    0xDCDCD8,
+)
+TROUSERS = (0x1E2840, 0x1E2840, 0x2A2A2C, 0x3A4E70, 0xE06414, 0x6A604A)
+SKINS, HARD_HATS = (
+    (0xD8A888, 0xB8805C, 0x7A5038, 0x4A3226),
+    (0xF0F0EC, 0xF0F0EC, 0xE8C820, 0x2A58B0, 0xE85A14),
+)
 
 
 def random_person(rng: np.random.Generator) -> Mesh:
@@ -28,11 +47,15 @@ def random_person(rng: np.random.Generator) -> Mesh:
         elbow = shoulder + UPPER_ARM_M * _hanging(raised, side * rng.uniform(0.03, 0.25))
         hand = elbow + FOREARM_M * _hanging(raised + rng.exponential(0.5), 0)
         limbs = [(hip, knee, 0.085), (knee, heel, 0.062), (shoulder, elbow, 0.053), (elbow, hand, 0.043)]
-        solids += [rod(start, end, radius * girth, 6) for start, end, radius in limbs]
-        solids.append(box((-0.07, 0.19), (-0.05, 0.05), (0, 0.09)).moved(pose(heel)))
+        clothes = [Finish.CLOTH.of(chosen_by(TROUSERS, girth))] * 2 + [0, 0]
+        solids += [
+            rod(start, end, radius * girth, 6).painted(paint)
+            for (start, end, radius), paint in zip(limbs, clothes, strict=True)
+        ]
+        solids.append(box((-0.07, 0.19), (-0.05, 0.05), (0, 0.09)).moved(pose(heel)).painted(RUBBER))
         if rng.random() < 0.12:
             solids.append(box((-0.2, 0.2), (-0.07, 0.07), (-0.3, 0)).moved(pose(hand)))
-    body = merge(solids)
+    body = merge(solids).painted(Finish.CLOTH.of(chosen_by(JACKETS, lean)))
     return body.moved(pose((0, 0, -body.vertices[:, 2].min()))).scaled(rng.uniform(0.86, 1.13))
 
 
@@ -54,10 +77,16 @@ def _trunk(girth: float, rng: np.random.Generator) -> Mesh:
         loft(
             [np.column_stack([circle(8) * (deep, wide) * girth, np.full(8, z)]) for z, deep, wide in stations]
         ),
-        lump(rng, (0.02, 0, 0.72), (0.105, 0.09, 0.125), 0.03),
+        lump(rng, (0.02, 0, 0.72), (0.105, 0.09, 0.125), 0.03).painted(
+            Finish.CLOTH.of(chosen_by(SKINS, 3 * girth))
+        ),
     ]
     if rng.random() < 0.4:
-        solids.append(lump(rng, (0.03, 0, 0.8), (0.15, 0.12, 0.07), 0.02))
+        solids.append(
+            lump(rng, (0.03, 0, 0.8), (0.15, 0.12, 0.07), 0.02).painted(
+                Finish.HULL.of(chosen_by(HARD_HATS, 5 * girth))
+            )
+        )
     if rng.random() < 0.25:
-        solids.append(lump(rng, (-0.13 * girth - 0.06, 0, 0.3), (0.12, 0.16, 0.23), 0.05))
+        solids.append(lump(rng, (-0.13 * girth - 0.06, 0, 0.3), (0.12, 0.16, 0.23), 0.05).painted(RUBBER))
     return merge(solids)

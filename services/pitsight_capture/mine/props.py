@@ -5,6 +5,7 @@ import numpy as np
 from pitsight_capture.meshes import Mesh, box, circle, loft, lump, merge, prism, rod
 from pitsight_capture.mine import structures
 from pitsight_capture.mine.structures import Structure, leaves
+from pitsight_capture.paint import BARK, ORE, foliage
 
 FOOT_M = -0.3
 
@@ -47,20 +48,27 @@ def bush(rng: np.random.Generator) -> Mesh:
     y, z = rng.uniform((0.2, 0.3), (1.2, 1.3))
     radii = (y * rng.uniform(1, 2.5), y, z)
     core = [lump(rng, (0, 0, 0.6 * z), np.multiply(radii, 0.8), 0.25)] if rng.random() < 0.6 else []
-    return merge([*core, leaves(rng, (0, 0, 0.8 * z), radii, int(rng.integers(100, 700)))])
+    return merge([*core, leaves(rng, (0, 0, 0.8 * z), radii, int(rng.integers(100, 700)))]).painted(
+        foliage(y)
+    )
 
 
 def sapling(rng: np.random.Generator) -> Mesh:
     stem, crown = rng.uniform((1.2, 0.3), (3.5, 1.8))
     trunk = rod((0, 0, FOOT_M), (*rng.normal(0, 0.1, 2), stem + crown), rng.uniform(0.04, 0.3), 6)
     return merge(
-        [trunk, leaves(rng, (0, 0, stem + crown), (crown, crown, crown), int(rng.integers(100, 500)))]
-    )
+        [
+            trunk.painted(BARK),
+            leaves(rng, (0, 0, stem + crown), (crown, crown, crown), int(rng.integers(100, 500))),
+        ]
+    ).painted(foliage(stem))
 
 
 def rock(rng: np.random.Generator) -> Mesh:
     """A stone, or a heap as large as a car."""
-    return lump(rng, (0, 0, 0.1), rng.uniform((0.25, 0.25, 0.3), (2.4, 1.2, 1.6)), rng.uniform(0.05, 0.3))
+    return lump(
+        rng, (0, 0, 0.1), rng.uniform((0.25, 0.25, 0.3), (2.4, 1.2, 1.6)), rng.uniform(0.05, 0.3)
+    ).painted(ORE)
 
 
 def fence(rng: np.random.Generator) -> Mesh:

@@ -10,15 +10,15 @@ from pitsight.errors import InputError
 from pitsight.inputs import InputFile
 from pitsight.items import Label
 from pitsight.settings import Settings, Span, choose, layered, parse
+from pitsight_capture.camera.settings import CameraSettings
 from pitsight_capture.lidar import LidarSettings
 from pitsight_capture.mine.crowd import LIGHT_VEHICLE, PERSON
 from pitsight_capture.mine.traffic import EXCAVATOR, HAUL_TRUCK
+from pitsight_capture.simulate import FEWEST_SITES
 
 Count = Annotated[int, Field(ge=0, le=40)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
-FEWEST_SITES = 3
-"""Even a short recording has a site each for training, validation and test."""
 MOST_OBJECTS = 250
 
 
@@ -45,7 +45,7 @@ class MachineSettings(Settings):
 
 
 class MineSettings(Settings):
-    preset: Literal["varied", "near", "paper"] = "varied"
+    preset: Literal["varied", "near", "paper", "camera"] = "varied"
     frames: int = Field(1000, ge=1, le=1_000_000)
     seed: int = Field(0, ge=0, lt=2**63)
     frames_per_site: int = Field(80, ge=1, le=10_000)
@@ -55,6 +55,10 @@ class MineSettings(Settings):
     frame_interval_s: float = Field(3.0, gt=0, le=60)
     pit: PitSettings = PitSettings()
     lidar: LidarSettings = LidarSettings()
+    camera: CameraSettings | None = None
+    """Beside the LiDAR, and in step with it."""
+    scans: bool = True
+    """False leaves the LiDAR out of a recording with a camera."""
     platform: Literal["mixed", "trailer", "machine"] = "mixed"
     street_share: Share = 0.15
     """How many of the trailers stand in the street on the rim."""
@@ -63,6 +67,8 @@ class MineSettings(Settings):
     excavators: Span[Count] = (4, 7)
     haul_trucks: Span[Count] = (3, 6)
     """Besides those being loaded."""
+    machine_range_m: Span[Annotated[float, Field(ge=14, le=2000)]] = (14.0, 200.0)
+    """How far from the sensor these two stand."""
     light_vehicles: Span[Count] = (1, 3)
     people: Span[Count] = (2, 5)
     props: Span[Annotated[int, Field(ge=0, le=500)]] = (3, 9)
@@ -101,6 +107,8 @@ class MineSettings(Settings):
         own = self.terrain or self.machines or self.backgrounds
         if self.preset == "paper" and (own or self.people[1] or self.light_vehicles[1]):
             raise ValueError("the paper preset takes no people, light vehicles or files of your own")
+        if self.backgrounds if self.camera else not self.scans:
+            raise ValueError("a 'camera' cannot film 'backgrounds', and without one 'scans' must stay on")
         if self.terrain and self.backgrounds:
             raise ValueError("give 'terrain' or 'backgrounds'; simulate each, and train on both datasets")
         spans = [self.haul_trucks, self.light_vehicles, self.people, *(one.count for one in self.machines)]
@@ -121,6 +129,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "people": (8, 22),
         "props": (50, 130),
         "dust_share": 0.25,
+    },
+    "camera": {
+        "camera": {},
+        "frames_per_run": 2,
+        "machine_range_m": (14, 130),
+        "light_vehicles": (4, 9),
+        "people": (6, 14),
+        "props": (10, 40),
     },
     "paper": {
         "platform": "trailer",
@@ -147,6 +163,8 @@ def _implied(values: Mapping[str, Any]) -> dict[str, Any]:
     """The defaults that follow from what a user has set."""
     lidar = values["lidar"] if isinstance(values.get("lidar"), Mapping) else {}
     implied: dict[str, Any] = {"platform": "trailer"} if "height_m" in lidar else {}
+    if values.get("camera") is not None or str(values.get("preset")).lower() == "camera":
+        implied["camera"] = {"weather": ["clear", "clear", "cloudy"], "pitch_deg": (2, 10), "fov_deg": 80}
     if values.get("machines"):
         implied |= dict.fromkeys(("excavators", "haul_trucks", "light_vehicles", "people"), 0)
     if values.get("backgrounds"):

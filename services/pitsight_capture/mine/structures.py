@@ -6,6 +6,7 @@ import numpy as np
 
 from pitsight.geometry.transforms import pose
 from pitsight_capture.meshes import Mesh, both_sides, box, lump, merge, prism, rod
+from pitsight_capture.paint import BARK, BRIGHTS, ORE, RUBBER, WALLS, Finish, chosen_by, foliage
 
 FOOTING_M = -1.5
 """Structures reach below the ground, so that none floats where it is uneven."""
@@ -32,21 +33,28 @@ def building(rng: np.random.Generator) -> Mesh:
         end, eaves = length / 2 + rng.uniform(3, 10), rng.uniform(0.6, 1.0) * height
         solids.append(box((length / 2, end), (-width / 2, width / 2), (eaves, eaves + 0.4)))
         solids.append(both_sides(rod((end, width / 2, FOOTING_M), (end, width / 2, eaves), 0.2)))
-    return merge(solids)
+    return merge(solids).painted(
+        (Finish.RIBBED if int(length * 99) % 2 else Finish.FACADE).of(chosen_by(WALLS, width))
+    )
 
 
 def containers(rng: np.random.Generator) -> Mesh:
     half = rng.choice([3.0, 6.1])
     stacks = 2.6 * rng.integers(1, 4, rng.integers(1, 5))
     return merge(
-        box((-half, half), (2.6 * i, 2.6 * i + 2.4), (FOOTING_M, top)) for i, top in enumerate(stacks)
+        box((-half, half), (2.6 * i, 2.6 * i + 2.4), (FOOTING_M, top)).painted(
+            Finish.RIBBED.of(chosen_by(BRIGHTS, stacks.sum() + 0.37 * i))
+        )
+        for i, top in enumerate(stacks)
     )
 
 
 def tank(rng: np.random.Generator) -> Mesh:
     radius, size = rng.uniform(1.5, 5), rng.uniform(4, 13)
     if rng.random() < 0.6:
-        return rod((0, 0, FOOTING_M), (0, 0, size), radius, 14)
+        return rod((0, 0, FOOTING_M), (0, 0, size), radius, 14).painted(
+            Finish.HULL.of(chosen_by(WALLS, size))
+        )
     barrel = rod((-size / 2, 0, radius / 2 + 1), (size / 2, 0, radius / 2 + 1), radius / 2, 10)
     return merge([barrel, box((-size / 3, size / 3), (-radius / 3, radius / 3), (FOOTING_M, 1.5))])
 
@@ -70,6 +78,7 @@ def leaves(
     centre: tuple[float, float, float],
     radii: tuple[float, float, float],
     count: int = 110,
+    size: float = 1.0,
 ) -> Mesh:
     """Loose triangles in an ellipsoid, so that rays reach different depths as they do in foliage."""
     spots = rng.normal(size=(count, 1, 3))
@@ -77,7 +86,11 @@ def leaves(
     corners = (
         spots * radii
         + centre
-        + rng.uniform(-1, 1, (count, 3, 3)) * np.cbrt(np.prod(radii)) * rng.uniform(2, 4) / np.sqrt(count)
+        + rng.uniform(-1, 1, (count, 3, 3))
+        * np.cbrt(np.prod(radii))
+        * rng.uniform(2, 4)
+        / np.sqrt(count)
+        * size
     )
     return Mesh(corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3))
 
@@ -86,7 +99,9 @@ def tree(rng: np.random.Generator) -> Mesh:
     height = rng.uniform(4, 17)
     spread, crown = height * rng.uniform(0.18, 0.5), height * rng.uniform(0.25, 0.45)
     trunk = rod((0, 0, FOOTING_M), (0, 0, height - crown), height * 0.025, 5)
-    return merge([trunk, leaves(rng, (0, 0, height - crown), (spread, spread, crown))])
+    return merge([trunk.painted(BARK), leaves(rng, (0, 0, height - crown), (spread, spread, crown))]).painted(
+        foliage(height)
+    )
 
 
 def hedge(rng: np.random.Generator) -> Mesh:
@@ -96,7 +111,7 @@ def hedge(rng: np.random.Generator) -> Mesh:
             lump(rng, (0, 0, 0), (0.9 * half, 0.8 * width, height), 0.2),
             leaves(rng, (0, 0, 1), (half, width, height)),
         ]
-    )
+    ).painted(foliage(height))
 
 
 def conveyor(rng: np.random.Generator) -> Mesh:
@@ -113,7 +128,7 @@ def conveyor(rng: np.random.Generator) -> Mesh:
         size = rng.uniform(1.5, 3.5)
         solids.append(box((-half - size, -half + size), (-size, size), (FOOTING_M, low + rng.uniform(1, 4))))
     if rng.random() < 0.4:
-        solids.append(lump(rng, (half, 0, 0), (0.8 * high, 0.8 * high, 0.6 * high), 0.08))
+        solids.append(lump(rng, (half, 0, 0), (0.8 * high, 0.8 * high, 0.6 * high), 0.08).painted(ORE))
     return merge(solids)
 
 
@@ -121,10 +136,12 @@ def lorry(rng: np.random.Generator) -> Mesh:
     """A parked lorry or bus."""
     half, width, top = rng.uniform((3.4, 1.15, 2.8), (7, 1.3, 4))
     cabin = [(-0.95 * half, 0.9), (0.95 * half, 0.9), (0.9 * half, top)]
-    axles = [rod((x, -width, 0.35), (x, width, 0.35), 0.38, 6) for x in (-0.6 * half, 0.6 * half)]
+    axles = [
+        rod((x, -width, 0.35), (x, width, 0.35), 0.38, 6).painted(RUBBER) for x in (-0.6 * half, 0.6 * half)
+    ]
     body = box((-half, half), (-width, width), (0.3, 0.9))
     return merge([body, prism([*cabin, (-0.9 * half, top)], (-0.95 * width, 0.95 * width)), *axles])
 
 
 def boulder(rng: np.random.Generator) -> Mesh:
-    return lump(rng, (0, 0, 0.2), rng.uniform(0.6, 2.6) * rng.uniform(0.7, 1.3, 3), 0.25)
+    return lump(rng, (0, 0, 0.2), rng.uniform(0.6, 2.6) * rng.uniform(0.7, 1.3, 3), 0.25).painted(ORE)

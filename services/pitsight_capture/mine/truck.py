@@ -7,6 +7,7 @@ import numpy as np
 from pitsight.arrays import Floats
 from pitsight.geometry.transforms import pose
 from pitsight_capture.meshes import Mesh, both_sides, box, lump, merge, prism, rod
+from pitsight_capture.paint import DARK_METAL, ORE, RUBBER, WINDOW, WORK_LAMP, Finish
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,24 @@ def random_truck(rng: np.random.Generator, loaded: bool) -> Truck:
         rod((front_axle, track - 1.4, tyre), (front_axle, track - 0.2, tyre), tyre * 1.03, 12),
         rod((rear_axle, track - 2.5, tyre), (rear_axle, track, tyre), tyre * 1.03, 12),
     ]
+    hubs = [
+        rod((x, y - 0.1, tyre), (x, y + 0.02, tyre), 0.48 * tyre, 10)
+        for x, y in ((front_axle, track - 0.2), (rear_axle, track))
+    ]
     cab_side = rng.choice([1, -1], p=[0.85, 0.15])
     chassis = [
-        both_sides(merge(wheels)),
-        box((rear_axle - 1.2, nose - 1), (-1.2, 1.2), (1.1, 3.1)),
+        both_sides(merge(wheels)).painted(RUBBER),
+        both_sides(merge(hubs)),
+        both_sides(box((nose, nose + 0.05), (track - 1.3, track - 0.7), (deck - 0.1, deck + 0.3))).painted(
+            WORK_LAMP
+        ),
+        box((nose, nose + 0.02), (-1.1, 1.1), (1.7, deck - 0.4)).painted(Finish.RIBBED.of(0x242426)),
+        box(
+            (headboard + 1.2, nose - 1.08),
+            (cab_side * 1.38, cab_side * (track - 0.38)),
+            (deck + 0.9, deck + 1.7),
+        ).painted(WINDOW),
+        box((rear_axle - 1.2, nose - 1), (-1.2, 1.2), (1.1, 3.1)).painted(DARK_METAL),
         box((nose - 2.5, nose), (-rng.uniform(1.3, 2.0), rng.uniform(1.3, 2.0)), (1.2, deck)),
         box((nose - 0.4, nose + 0.3), (-track + 0.6, track - 0.6), (0.9, 1.4)),
         box((headboard + 0.4, nose), (-track, track), (deck, deck + 0.25)),
@@ -54,6 +69,12 @@ def random_truck(rng: np.random.Generator, loaded: bool) -> Truck:
     peak = nose + rng.uniform(-1.0, 0.4)
     tray = [
         both_sides(prism(wall, (3.95, 4.2))),
+        both_sides(
+            merge(
+                box((x, x + 0.3), (4.1, 4.23), (sill - 1.1 - 0.2 * (x + 4.5), sill - 0.45))
+                for x in (-4.2, -2.9, -1.6, -0.3)
+            )
+        ),
         prism([belly, lip, (belly[0], belly[1] + 0.3)], (-4.0, 4.0)),
         prism([belly, (headboard + 0.5, canopy - 0.2), (headboard, canopy - 0.2)], (-4.1, 4.1)),
         prism(
@@ -62,7 +83,7 @@ def random_truck(rng: np.random.Generator, loaded: bool) -> Truck:
         ),
     ]
     if loaded:
-        tray.append(lump(rng, (-2.0, 0, sill - 0.4), (3.9, 3.5, rng.uniform(1.0, 1.9)), 0.1))
+        tray.append(lump(rng, (-2.0, 0, sill - 0.4), (3.9, 3.5, rng.uniform(1.0, 1.9)), 0.1).painted(ORE))
     stretch = rng.uniform(0.82, 1.13) * rng.uniform(0.94, 1.06, 3)
     hinge = np.array([rear_axle - 1.2, 0, 3.2]) * stretch
     parts = [merge(chassis).scaled(stretch), merge(tray).scaled(stretch).moved(pose(-hinge))]

@@ -23,9 +23,9 @@ from pitsight_capture.own.backgrounds import place_in
 from pitsight_capture.own.belongings import Belongings
 from pitsight_capture.own.rig import Rig
 from pitsight_capture.own.terrain import place_on
+from pitsight_capture.simulate import random_stream
 from pitsight_capture.staging import Actor, Stage, Take
 
-MACHINE_RANGE_M = (14.0, 200.0)
 ATTEMPTS = 200
 NOTHING_OWN = Belongings()
 
@@ -33,9 +33,7 @@ NOTHING_OWN = Belongings()
 def stage(settings: MineSettings, site: int, run_lengths: list[int], own: Belongings = NOTHING_OWN) -> Stage:
     """The ground follows from the seed and the site's index alone, and each run from those and its own."""
 
-    def stream(*path: int) -> np.random.Generator:
-        return np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=(site, *path)))
-
+    stream = partial(random_stream, settings.seed, site)
     wardrobe = Wardrobe(partial(stream, 4))
     runs = [
         (np.arange(length) * settings.frame_interval_s, stream(2, run))
@@ -149,7 +147,7 @@ class _Director:
         def somewhere(
             place: Callable[[Floats], list[Actor]],
             footing_m: float,
-            range_m: tuple[float, float] = MACHINE_RANGE_M,
+            range_m: tuple[float, float] = self.settings.machine_range_m,
         ) -> list[Actor]:
             furthest_m = min(
                 range_m[1], self.settings.lidar.max_range_m, float(np.hypot(*yard.ground.size_m))

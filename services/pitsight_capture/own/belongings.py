@@ -1,11 +1,12 @@
 """Everything of a user's that one recording needs, loaded from the store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
 from pitsight.errors import InputError
-from pitsight.inputs import read_input
+from pitsight.inputs import InputFile, read_input
 from pitsight.items import Recording
 from pitsight.store import Store
 from pitsight_capture.meshes import Mesh
@@ -23,11 +24,22 @@ class Belongings:
 
     @classmethod
     def load(cls, settings: MineSettings, backgrounds: Sequence[Recording], store: Store) -> Self:
-        try:
+        with _prepared():
             return cls(
                 terrain_of(read_input(store, settings.terrain)) if settings.terrain else None,
-                [Rig.from_bytes(read_input(store, machine.file)) for machine in settings.machines],
+                load_rigs(store, [machine.file for machine in settings.machines]),
                 scans_of(store, backgrounds),
             )
-        except (KeyError, ValueError, IndexError, TypeError) as error:
-            raise InputError("A terrain or machine is not as `pitsight simulate` prepares it.") from error
+
+
+def load_rigs(store: Store, files: Sequence[InputFile]) -> list[Rig]:
+    with _prepared():
+        return [Rig.from_bytes(read_input(store, file)) for file in files]
+
+
+@contextmanager
+def _prepared() -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, ValueError, IndexError, TypeError) as error:
+        raise InputError("A terrain or mesh is not as `pitsight simulate` prepares it.") from error

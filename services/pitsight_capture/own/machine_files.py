@@ -12,7 +12,7 @@ from pitsight_capture.own.mesh_files import Up, read_mesh, simplified
 from pitsight_capture.own.rig import Rig
 from pitsight_capture.own.urdf import read_urdf
 
-SIZE_M = (0.3, 200.0)
+SIZE_M = (0.3, 450.0)
 DETAIL = 400
 """Features below this share of a machine's size are merged: no LiDAR resolves them."""
 SLACK_SHARE = 0.02

@@ -10,7 +10,8 @@ import numpy as np
 
 from pitsight.errors import InputError, PitsightError
 from pitsight.geometry.transforms import pose
-from pitsight_capture.meshes import Mesh
+from pitsight_capture.meshes import Mesh, merge
+from pitsight_capture.own.mesh_colours import painted_mesh
 
 ENDINGS = (".stl", ".obj", ".ply", ".gltf", ".glb", ".dae")
 Up = Literal["y", "z"]
@@ -40,15 +41,16 @@ def read_mesh(path: Path, up: Up | None = None) -> Mesh:
         raise InputError(f"{path} is of an unknown kind; meshes end in {', '.join(ENDINGS)}.")
     logging.getLogger("trimesh").setLevel(logging.CRITICAL)
     with reading(path):
-        scene: Any = trimesh.load_scene(path, skip_materials=True, process=False)
+        scene: Any = trimesh.load_scene(path, process=False)
         if ending == ".dae":
             asset = collada.Collada(str(path), ignore=[collada.DaeError]).assetInfo
             unit, up = asset.unitmeter or 1.0, up or ("z" if asset.upaxis == "Z_UP" else "y")
-        solid = scene.to_mesh()
-        if not len(solid.faces):
+        parts = [part for part in scene.dump() if len(getattr(part, "faces", ()))]
+        if not parts:
             raise InputError(f"{path} has no triangles.")
-        solid = trimesh.Trimesh(solid.vertices, solid.faces)
-        mesh = Mesh.checked(np.array(solid.vertices), np.array(solid.faces)).scaled(unit)
+        whole = merge(painted_mesh(part, max(scene.extents)) for part in parts)
+        solid = trimesh.Trimesh(whole.vertices, whole.triangles)
+        mesh = Mesh.checked(np.array(solid.vertices), np.array(solid.faces), whole.paints).scaled(unit)
     is_y_up = up == "y" or (up is None and ending in (".gltf", ".glb"))
     return mesh.moved(pose(roll=np.pi / 2)) if is_y_up else mesh
 
@@ -58,4 +60,5 @@ def simplified(mesh: Mesh, cell_m: float) -> Mesh:
     cells = np.rint((mesh.vertices - mesh.vertices.min(axis=0)) / cell_m).astype(np.int64)
     _, first, joined = np.unique(cells @ (1 << 42, 1 << 21, 1), return_index=True, return_inverse=True)
     triangles = joined[mesh.triangles]
-    return Mesh(mesh.vertices[first], triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)])
+    has_area = (triangles != np.roll(triangles, 1, axis=1)).all(axis=1)
+    return Mesh(mesh.vertices[first], triangles[has_area], mesh.paints[has_area])

@@ -29,6 +29,15 @@ def prepared(
         ready["terrain"] = {"name": Path(given.file).name, "sha256": put(data)}
     if machines := values.get("machines"):
         ready["machines"] = [_machine(_section(one), path_of, put) for one in _listed(machines)]
+    if meshes := values.get("meshes"):
+        ready["meshes"] = [_machine(_section(one), path_of, put) for one in _listed(meshes)]
+    if isinstance(camera := values.get("camera"), Mapping):
+        ready["camera"] = {
+            key: [_picture(key, path_of(one), put) for one in _listed(value)]
+            if key in ("skies", "textures")
+            else value
+            for key, value in camera.items()
+        }
     if (lidar := _section(values.get("lidar") or {})).get("file"):
         from pitsight_capture.own.sensor_files import read_sensor
 
@@ -48,6 +57,16 @@ def _machine(
     own = parse(MachineFile, {key: given.pop(key) for key in MachineFile.model_fields if key in given})
     sha256 = put(read_machine(path_of(own.file), own).to_bytes())
     return {**given, "file": {"name": Path(own.file).name, "sha256": sha256}}
+
+
+def _picture(key: str, path: Path, put: Callable[[bytes], str]) -> dict[str, str]:
+    from pitsight.arrays import to_npy
+    from pitsight_capture.own.pictures import read_sky, read_texture
+
+    return {
+        "name": path.name,
+        "sha256": put(to_npy(read_sky(path) if key == "skies" else read_texture(path))),
+    }
 
 
 def _section(value: object) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pitsight.arrays import Floats, from_npz, to_npz
 from pitsight.geometry.boxes import box_around
-from pitsight_capture.meshes import Mesh
+from pitsight_capture.meshes import Mesh, merge
 from pitsight_capture.mine.yard import Yard, straight_path
 from pitsight_capture.staging import Actor
 
@@ -28,7 +28,11 @@ class Rig:
         meshes = {
             f"{name}{index}": values
             for index, part in enumerate(self.parts)
-            for name, values in (("vertices", part.vertices), ("triangles", part.triangles))
+            for name, values in (
+                ("vertices", part.vertices),
+                ("triangles", part.triangles),
+                ("paint", part.paints),
+            )
         }
         return to_npz(
             {**meshes, "base_from_part": self.base_from_part, "footing_m": np.array(self.footing_m)}
@@ -38,8 +42,16 @@ class Rig:
     def from_bytes(cls, data: bytes) -> Self:
         arrays = from_npz(data)
         parts = range(arrays["base_from_part"].shape[1])
-        meshes = [Mesh.checked(arrays[f"vertices{index}"], arrays[f"triangles{index}"]) for index in parts]
+        meshes = [
+            Mesh.checked(
+                arrays[f"vertices{index}"], arrays[f"triangles{index}"], arrays.get(f"paint{index}", 0)
+            )
+            for index in parts
+        ]
         return cls(meshes, arrays["base_from_part"], float(arrays["footing_m"]))
+
+    def posed(self, index: int) -> Mesh:
+        return merge(map(Mesh.moved, self.parts, self.base_from_part[index]))
 
     @cached_property
     def typical_boxes(self) -> Floats:

@@ -6,17 +6,19 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from pitsight.errors import InputError
-from pitsight_console.cli.output import AsJson, print_dataset, watched_workspace
+from pitsight_console.cli.output import AsJson, pairs, print_dataset, watched_workspace
 
 app = typer.Typer()
 
 
 @app.command("import")
 def import_data(
-    source: Annotated[str, Argument(help="A bag, ws://HOST:9090, a labelled folder, or bare clouds.")],
+    source: Annotated[str, Argument(help="A bag, ws://HOST:9090, a labelled folder or ZIP, or bare clouds.")],
     name: Annotated[str, Option(help="The new recording's or dataset's name.")],
     objects: Annotated[Path | None, Option(help="For ROS: YAML that says which frames are objects.")] = None,
+    colours: Annotated[
+        Path | None, Option(help="For masks: a YAML map of classes and colours, or SimuShips' rule file.")
+    ] = None,
     topic: Annotated[str | None, Option(help="For ROS: the clouds' topic, if there are several.")] = None,
     seconds: Annotated[float | None, Option(help="For ROS: stop after this long.")] = None,
     frames: Annotated[int | None, Option(help="For a recording: stop after this many scans.")] = None,
@@ -26,21 +28,21 @@ def import_data(
     rename: Annotated[list[str] | None, Option(help="For labels: OLD=NEW, as in Car=light_vehicle.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make a recording of raw scans, or a dataset of labelled ones (OpenPCDet, KITTI, SimMining-3D)."""
+    """Make a recording of raw scans, or a dataset of OpenPCDet, KITTI, SimMining-3D, YOLO, COCO or masks."""
     from pitsight.items import Dataset
 
-    if odd := [pair for pair in rename or () if "=" not in pair]:
-        raise InputError(f"Give --rename as OLD=NEW, not '{odd[0]}'.")
+    renamed = pairs("--rename", "OLD=NEW", rename)
     with watched_workspace() as workspace:
         made = workspace.import_data(
             source,
             name,
             objects=objects,
+            colours=colours,
             topic=topic,
             seconds=seconds,
             frames=frames,
             conventions=convention or (),
-            rename=dict(pair.split("=", 1) for pair in rename or ()),
+            rename=renamed,
         )
     if as_json:
         print(made.model_dump_json())

@@ -109,14 +109,14 @@ def show_dataset(
     if as_json:
         print(dataset.model_dump_json())
     if plot or not as_json:
-        from pitsight_console.overview import Overview
-        from pitsight_console.plot import check_picture
+        from pitsight_console.overview import overview_of
+        from pitsight_console.sheet import check_picture
 
         if plot is None:
             plot = home().absolute() / "reports" / f"{dataset.name}.png"
             plot.parent.mkdir(parents=True, exist_ok=True)
         check_picture(plot)
-        overview = Overview.of(workspace.files(dataset), dataset)
+        overview = overview_of(workspace.files(dataset), dataset)
         overview.save_picture(plot)
         if not as_json:
             print_dataset(dataset)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pitsight.errors import InputError
+
 if TYPE_CHECKING:
     from pitsight.items import Dataset, Versioned
     from pitsight.jobs import Job
@@ -22,6 +24,13 @@ RESUMABLE = "Interrupted. Run the same command again to resume."
 CARRIES_ON = (
     "The server carries on. Run the same command to watch again, or `pitsight jobs cancel` to stop it."
 )
+
+
+def pairs(option: str, form: str, values: Sequence[str] | None) -> dict[str, str]:
+    """From an option that is repeated as KEY=VALUE."""
+    if odd := [pair for pair in values or () if "=" not in pair]:
+        raise InputError(f"Give {option} as {form}, not '{odd[0]}'.")
+    return dict(pair.split("=", 1) for pair in values or ())
 
 
 def local_time(record: "Versioned") -> str:
@@ -43,7 +52,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def print_dataset(dataset: "Dataset") -> None:
-    print(f"Dataset {dataset.name}, with the objects that have enough points to be scored:")
+    counted = "the objects that have enough points to be scored" if dataset.task == "lidar" else "its objects"
+    print(f"Dataset {dataset.name}, with {counted}:")
     rows = (
         [split, size.frames, *(size.objects.get(label, 0) for label in dataset.classes)]
         for split, size in dataset.splits.items()

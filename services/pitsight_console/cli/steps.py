@@ -2,12 +2,19 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 from typer import Argument, Option
 
-from pitsight_console.cli.output import AsJson, print_dataset, print_export, print_table, watched_workspace
+from pitsight_console.cli.output import (
+    AsJson,
+    pairs,
+    print_dataset,
+    print_export,
+    print_table,
+    watched_workspace,
+)
 
 if TYPE_CHECKING:
     from pitsight.evaluation import Evaluation
@@ -16,13 +23,27 @@ app = typer.Typer()
 
 ConfigFile = Annotated[Path | None, Option("--config", help="A YAML file of settings; options win over it.")]
 Seed = Annotated[int | None, Option(help="One seed gives one result.  [default: 0]")]
-World = Annotated[str, Argument(help="The world: mine.")]
+World = Annotated[str, Argument(help="The world: mine or harbour.")]
 Frames = Annotated[int | None, Option(help="How many frames.  [default: 1000]")]
-Preset = Annotated[str | None, Option(help="varied, near or paper.  [default: varied]")]
-Recipe = Annotated[str | None, Option(help="relief or pointpillars.  [default: relief]")]
+Preset = Annotated[
+    str | None,
+    Option(
+        help="The mine: varied, near, paper or camera. The harbour: deck, bank or above.  "
+        "[default: the first]"
+    ),
+]
+Recipe = Annotated[
+    str | None,
+    Option(
+        help="LiDAR: relief or pointpillars. Camera: yolov5n, s, m, l or x, or yolov5-mobilenet, "
+        "which downloads a backbone.  [default: the first]"
+    ),
+]
 Minutes = Annotated[float | None, Option(help="Optimise for this long.")]
 Steps = Annotated[int | None, Option(help="Optimise for this many steps.  [default: the recipe's]")]
-Iou = Annotated[float, Option(help="The overlap at which a box is right.")]
+Iou = Annotated[
+    float | None, Option(help="The overlap at which a box is right.  [default: 0.7, or 0.5 for a camera]")
+]
 
 COLUMNS = {
     "label": "class",
@@ -34,6 +55,10 @@ COLUMNS = {
     "recall": "recall",
     "noticed": "noticed",
     "heading_error_deg": "heading deg",
+    "ap50": "mAP@.5",
+    "ap50_95": "mAP@.5:.95",
+    "ap50_low": "mAP@.5 from",
+    "ap50_high": "to",
 }
 
 
@@ -71,12 +96,15 @@ def simulate(
 def annotate(
     recording: str,
     name: Annotated[str | None, Option(help="The new dataset's name.  [default: the recording's]")] = None,
+    task: Annotated[
+        str | None, Option(help="camera or lidar, for a recording with both.  [default: camera]")
+    ] = None,
     config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Label a recording from its poses, making a dataset."""
+    """Label a recording from its poses or masks, making a dataset."""
     with watched_workspace() as workspace:
-        made = workspace.annotate(recording, name=name, config=config)
+        made = workspace.annotate(recording, name=name, task=task, config=config)
     if as_json:
         print(made.model_dump_json())
     else:
@@ -86,10 +114,15 @@ def annotate(
 @app.command()
 def export(
     name: Annotated[
-        str, Argument(help="A dataset or a model for openpcdet; a recording or a dataset for mcap.")
+        str, Argument(help="A dataset; or a model for openpcdet, or a recording for mcap or images.")
     ],
     out: Annotated[Path, Option(help="A new or empty folder.")],
-    layout: Annotated[str, Option("--format", help="openpcdet or mcap.")] = "openpcdet",
+    layout: Annotated[
+        str | None,
+        Option(
+            "--format", help="LiDAR: openpcdet or mcap. Camera: yolo, coco or images.  [default: the first]"
+        ),
+    ] = None,
 ) -> None:
     """Write a dataset, recording or model in another tool's layout."""
     from pitsight_console.workspace import open_workspace
@@ -121,6 +154,12 @@ def train(
     datasets: list[str],
     name: Annotated[str, Option(help="The model's name; it gets the next version.")],
     base: Annotated[str | None, Option("--from", help="Fine-tune this model.")] = None,
+    weights: Annotated[
+        Path | None, Option(help="For a camera: start from this Ultralytics .pt file.")
+    ] = None,
+    mix: Annotated[
+        list[str] | None, Option(help="For a camera: NAME=3 draws that dataset's frames 3 times as often.")
+    ] = None,
     recipe: Recipe = None,
     minutes: Minutes = None,
     steps: Steps = None,
@@ -134,6 +173,8 @@ def train(
             *datasets,
             name=name,
             base=base,
+            weights=weights,
+            mix=cast("dict[str, float]", pairs("--mix", "NAME=3", mix)) or None,
             recipe=recipe,
             minutes=minutes,
             steps=steps,
@@ -151,7 +192,7 @@ def evaluate(
     split: Annotated[
         str | None, Option(help="train, val, test or all.  [default: test, or all without one]")
     ] = None,
-    iou: Iou = 0.7,
+    iou: Iou = None,
     as_json: AsJson = False,
 ) -> None:
     """Score a model on a dataset, and write an HTML report."""
@@ -170,7 +211,7 @@ def pipeline(
     recipe: Recipe = None,
     minutes: Minutes = None,
     steps: Steps = None,
-    iou: Iou = 0.7,
+    iou: Iou = None,
     config: Annotated[
         Path | None, Option(help="The world's YAML, perhaps with the sections annotate and train.")
     ] = None,

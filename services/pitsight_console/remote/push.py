@@ -1,9 +1,9 @@
 """Copying an item from a folder to a server."""
 
 import hashlib
-from concurrent.futures import ThreadPoolExecutor
 
 from pitsight.items import Item
+from pitsight.jobs.context import in_threads
 from pitsight.rpc.connection import Connection
 from pitsight.rpc.messages import kind_message
 from pitsight.rpc.transport import chunks
@@ -38,11 +38,8 @@ def push_item(connection: Connection, store: Store, item: Item) -> bool:
         )
 
     files = {key.removeprefix(item.key("")) for key in store.keys(item.data)}
-    pool = ThreadPoolExecutor(FILES_AT_ONCE)
-    try:
-        list(pool.map(send, sorted(files - set(begun.stored_files))))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with in_threads(send, sorted(files - set(begun.stored_files)), FILES_AT_ONCE) as sent:
+        list(sent)
     finish = pb.FinishPushRequest(
         request_id=request_id, kind=kind, manifest_json=manifest, file_count=len(files)
     )

@@ -32,13 +32,15 @@ from pitsight_console.remote.jobs import RemoteJobs
 from pitsight_console.remote.paging import pages
 from pitsight_console.remote.push import push_item
 from pitsight_console.remote.tokens import RemoteTokens
-from pitsight_console.workspace import Commands, Detector, Promotion
+from pitsight_console.workspace import Commands, Detector, PictureDetector, Promotion
 
 if TYPE_CHECKING:
+    from pitsight.camera.answers import ImageAnswer
+    from pitsight.camera.images import ImageSource
     from pitsight.lidar.answers import CloudAnswer
     from pitsight.lidar.cloud import Cloud
     from pitsight.lidar.mounting import Mounting
-    from pitsight.lidar.predictor import LidarPredictor
+    from pitsight.models import Predictor
 
 LONG_CALL_S = 24 * 3600.0
 """For calls that wait on jobs or on many files. Keepalive notices a dead link far sooner."""
@@ -113,7 +115,7 @@ class Server(Commands):
         response = self._connection.call(self._inference.Rollback, request)
         return item_of(response.promoted) if response.HasField("promoted") else None
 
-    def load_model(self, reference: str) -> "LidarPredictor":
+    def load_model(self, reference: str) -> "Predictor":
         from pitsight.serving import load_bundle
 
         return load_bundle(Download(self._connection, reference).fetch())
@@ -124,6 +126,7 @@ class Server(Commands):
         """Clouds go as exact floats. One that a server would refuse, such as a survey, is searched here."""
         from pitsight.lidar import wire
         from pitsight.lidar.predictor import detect_in
+        from pitsight.models import for_clouds
 
         pulled = cache(self.load_model)
 
@@ -131,7 +134,9 @@ class Server(Commands):
             try:
                 wire.require_servable(cloud)
             except InputError:
-                return detect_in(cloud, [pulled(model) for model in models], min_score, source, mounting)
+                return detect_in(
+                    cloud, [for_clouds(pulled(model)) for model in models], min_score, source, mounting
+                )
             message = wire.cloud_message(cloud, compact=False)
             request = inference_pb2.DetectRequest(
                 cloud=message,
@@ -141,6 +146,25 @@ class Server(Commands):
             )
             return wire.answer_of(
                 self._connection.call(self._inference.Detect, request).answer, cloud, source
+            )
+
+        return detect
+
+    def picture_detector(self, models: Sequence[str], min_score: float | None) -> PictureDetector:
+        """Pictures go without loss. One that a server would refuse for its size is searched here."""
+        from pitsight.camera import wire
+        from pitsight.camera.images import source_name
+        from pitsight.camera.predictor import detect_in
+        from pitsight.models import for_pictures
+
+        pulled = cache(self.load_model)
+
+        def detect(source: "ImageSource") -> "ImageAnswer":
+            if not (message := wire.exact_message(source)):
+                return detect_in(source, [for_pictures(pulled(model)) for model in models], min_score)
+            request = inference_pb2.DetectRequest(image=message, models=models, min_score=min_score)
+            return wire.answer_of(
+                self._connection.call(self._inference.Detect, request).image_answer, source_name(source)
             )
 
         return detect

@@ -11,10 +11,12 @@ from scipy.stats import spearmanr
 from pitsight.arrays import Floats
 from pitsight.evaluation import Evaluation
 from pitsight.items import Record
-from pitsight.lidar.palette import class_hex
+from pitsight.palette import class_hex
+from pitsight_console.study.pooling import pooled_lines
 
 PUBLISHED = "published, on other data"
 METRICS = {"bev_ap": "BEV", "ap_3d": "3D"}
+CAMERA_METRICS = {"precision": "precision", "recall": "recall", "ap50": "mAP@.5"}
 
 
 class Run(Record):
@@ -35,6 +37,8 @@ class Study(Record):
     runs: list[Run]
     published: dict[str, float]
     folder: Path
+    folded: str | None = None
+    """The dataset that was cross-validated."""
 
     @property
     def variants(self) -> list[str]:
@@ -85,9 +89,12 @@ class Study(Record):
     def summary(self) -> list[str]:
         seeds, iou = len({run.seed for run in self.runs}), self.runs[0].evaluation.iou
         lines = [
-            f"AP at IoU {iou}, as the mean ± the standard deviation over {seeds} seeds. The score is "
-            "the mean AP."
+            f"AP at IoU {iou}, as the mean ± the standard deviation over {seeds} "
+            f"{'folds' if self.folded else 'seeds'}. The score is "
+            "the mean AP, for a camera over IoU 0.5 to 0.95."
         ]
+        if self.folded:
+            lines += pooled_lines({name: self._evaluations(name, self.folded) for name in self.variants})
         for variant, lacking in {
             run.variant: run.evaluation.not_looked_for for run in self.runs if run.evaluation.not_looked_for
         }.items():
@@ -123,7 +130,9 @@ class Study(Record):
         ]
 
     def _figures(self, evaluation: Evaluation) -> dict[str, float]:
-        """By difficulty, as the mean over classes."""
+        """By difficulty, as the mean over classes. For a camera, over all frames."""
+        if "subset" in (whole := evaluation.rows[0]):
+            return {title: whole[key] for key, title in CAMERA_METRICS.items()}
         figures: dict[str, list[float]] = {}
         for key, title in METRICS.items():
             for row in evaluation.rows:
@@ -147,7 +156,7 @@ class Study(Record):
                     label=test if variant == self.variants[0] else None,
                 )
         axes.set_yticks(places, self.variants, parse_math=False)
-        axes.set(xlabel="Mean AP (%). A dot is the mean, and a tick one seed.", title=self.name)
+        axes.set(xlabel="Mean AP (%). A dot is the mean, and a tick one seed or fold.", title=self.name)
         axes.invert_yaxis()
         axes.grid(axis="x", alpha=0.3)
         figure.legend(title="Test set", loc="outside right upper")

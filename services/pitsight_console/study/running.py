@@ -26,18 +26,22 @@ def run_study(commands: Commands, file: Path, out: Path | None, iou: float | Non
             parse(Annotate, {"settings": values.pop("annotate", {})}),
         )
         commands.resume(chained([commands.simulation(world, name, values, file.parent), labelling]))
+    trainings = {
+        key: one.model_copy(update={"settings": commands.with_weights(one.settings, file.parent)})
+        for key, one in trainings.items()
+    }
     for name in design.test:
         commands.get(Dataset, name).require_objects()
     # A mistake in the last variant must not show only after the others have run for hours.
     for variant in design.variants:
-        commands.check(trainings[variant, design.seeds[0]])
+        commands.check(trainings[variant, design.repeats[0]])
     folder.mkdir(parents=True, exist_ok=True)
 
     def run(entry: tuple[tuple[str, int], Train]) -> list[Run]:
         (variant, seed), training = entry
         model = Model.model_validate(commands.resume([training]).result)
         scorings: list[Request] = [
-            Evaluate(model=model.reference, dataset=test, split=design.split, iou=design.iou)
+            Evaluate(model=model.reference, dataset=test, split=design.split_of(test), iou=design.iou)
             for test in design.test
         ]
         jobs = [commands.resume([scoring]) for scoring in scorings]
@@ -46,7 +50,13 @@ def run_study(commands: Commands, file: Path, out: Path | None, iou: float | Non
         ]
 
     runs = [one for own in _mapped(run, trainings.items(), at_once) for one in own]
-    study = Study(name=design.name, runs=runs, published=design.published, folder=folder)
+    study = Study(
+        name=design.name,
+        runs=runs,
+        published=design.published,
+        folded=design.folds and design.folds.dataset,
+        folder=folder,
+    )
     study.write()
     return study
 

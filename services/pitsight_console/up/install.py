@@ -20,7 +20,8 @@ from pitsight.errors import PitsightError
 
 SERVERS = ("minio-server=2025.01.20.14.49.07", "redis-server=8.8")
 TRITON_WHEEL = "nvidia-pytriton==0.7.0"
-PREDICTOR_NEEDS = ("filelock", "grpcio", "numba", "protobuf", "pydantic", "pyyaml", "zstandard")
+PREDICTOR_NEEDS = ("filelock", "grpcio", "numba", "pillow", "protobuf", "pydantic", "pyyaml", "zstandard")
+OPENCV = "opencv-python-headless"
 PYTHON = sysconfig.get_python_version()
 WITHOUT_TRITON = "run `pitsight up --no-triton`, which predicts in the gateway"
 
@@ -89,6 +90,7 @@ def triton() -> Triton:
         raise PitsightError(f"Triton's build needs Linux with glibc 2.35 or newer; {WITHOUT_TRITON}.")
     runtime = "onnxruntime-gpu[cuda,cudnn]" if shutil.which("nvidia-smi") else "onnxruntime"
     needs = ["numpy==1.26.4", runtime + _runtime_pin(), *(f"{n}=={version(n)}" for n in PREDICTOR_NEEDS)]
+    opencv = f"{OPENCV}=={version(OPENCV)}"
     sources = [_package_folder(name) for name in ("pitsight", "pitsight_inference")]
 
     def install(folder: Path) -> None:
@@ -96,6 +98,8 @@ def triton() -> Triton:
         _run(sys.executable, "-m", "venv", folder)
         _run(python, "-m", "pip", "install", "--no-deps", TRITON_WHEEL)
         _run(python, "-m", "pip", "install", *needs)
+        # Its wheel asks for NumPy 2, and runs on NumPy 1 as well.
+        _run(python, "-m", "pip", "install", "--no-deps", opencv)
         # Links, so that Triton runs this very predictor and sees none of the caller's other packages.
         for source in sources:
             (made.packages / source.name).symlink_to(source)
@@ -107,7 +111,7 @@ def triton() -> Triton:
         )
         _run(python, "-c", compile_loops, **made.environment())
 
-    recipe = [TRITON_WHEEL, *needs, sys.base_prefix, PYTHON, *map(str, sources)]
+    recipe = [TRITON_WHEEL, opencv, *needs, sys.base_prefix, PYTHON, *map(str, sources)]
     return Triton(_installed("triton", recipe, install))
 
 

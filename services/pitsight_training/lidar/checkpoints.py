@@ -21,6 +21,7 @@ from pitsight_training.lidar.pointpillars import graphs_of
 from pitsight_training.lidar.pointpillars_network import PointPillars
 from pitsight_training.model_files import read_weights, write_model_files
 
+TASK = "lidar"
 STEP_COUNTER = "global_step"
 _SCALAR = np.float64(0).__reduce__()[0]
 PLAIN_NUMBERS: list[Any] = [

@@ -11,20 +11,14 @@ import plotly.graph_objects as go
 from pitsight.arrays import Floats
 from pitsight.geometry.boxes import footprints
 from pitsight.lidar.dataset import DIFFICULTIES
-from pitsight.lidar.palette import class_hex
+from pitsight.palette import class_hex
 from pitsight_training.lidar import metrics
+from pitsight_training.pages import chart
 
 TRUTH_COLOUR, WRONG_COLOUR, GROUND_COLOURS = "#009e73", "#e0245e", [[0, "#3d4b5c"], [1, "#b9c4d0"]]
 LEVEL_COLOURS = dict(zip(DIFFICULTIES, ("#009e73", "#0072b2", "#d55e00"), strict=True))
 MOST_CURVE_POINTS = 400
 MOST_GROUND_POINTS, MOST_OBJECT_POINTS = 25_000, 12_000
-
-
-def _chart(traces: list[Any], title: str, x: dict[str, Any], y: dict[str, Any]) -> Any:
-    layout = {"template": "plotly_white", "height": 360, "margin": {"l": 55, "r": 15, "t": 45, "b": 45}}
-    return go.Figure(
-        traces, {**layout, "title": {"text": escape(title), "font": {"size": 15}}, "xaxis": x, "yaxis": y}
-    )
 
 
 def precision_recall(outcomes: Sequence[metrics.Outcome], label: str) -> Any:
@@ -45,19 +39,8 @@ def precision_recall(outcomes: Sequence[metrics.Outcome], label: str) -> Any:
                         line={"color": colour, "dash": dash},
                     )
                 )
-    return _chart(
+    return chart(
         traces, label, {"title": "Recall", "range": [0, 1.02]}, {"title": "Precision", "range": [0, 1.02]}
-    )
-
-
-def losses(history: list[dict[str, float]]) -> Any:
-    steps = [row["step"] for row in history]
-    terms = [name for name in (history[0] if history else ()) if name != "step"]
-    traces = [
-        go.Scatter(x=steps, y=[row[name] for row in history], name=name, mode="lines") for name in terms
-    ]
-    return _chart(
-        traces, "Training loss", {"title": "Step"}, {"title": "Weighted loss", "type": "log", "dtick": 1}
     )
 
 
@@ -70,7 +53,7 @@ def heading_errors(outcomes: Sequence[metrics.Outcome], classes: list[str], thre
         traces.append(
             go.Bar(x=names, y=counts, text=counts, name=escape(label), marker_color=class_hex(index))
         )
-    return _chart(traces, "Heading error", {"title": "Degrees", "type": "category"}, {"title": "Objects"})
+    return chart(traces, "Heading error", {"title": "Degrees", "type": "category"}, {"title": "Objects"})
 
 
 def frame_view(outcome: metrics.Outcome, points: Floats, on_object: Any, threshold: float) -> Any:

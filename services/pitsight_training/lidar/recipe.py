@@ -8,8 +8,9 @@ from pydantic import Field
 from pitsight.arrays import Floats
 from pitsight.items import Record
 from pitsight_training.lidar.augment import Augmentations
-from pitsight_training.loop import Learner, Schedule
+from pitsight_training.loop import Learner
 from pitsight_training.onnx_export import Graph
+from pitsight_training.schedule import Schedule
 
 
 class RecipeSettings(Schedule):

@@ -1,12 +1,8 @@
-"""The evaluation report: one HTML file that needs no network."""
+"""The evaluation report of a LiDAR model."""
 
-import json
 from collections.abc import Sequence
-from typing import Any
 
-import jinja2
 import numpy as np
-from plotly.offline import get_plotlyjs
 
 from pitsight.evaluation import Evaluation
 from pitsight.items import Model
@@ -18,6 +14,7 @@ from pitsight.lidar.dataset import (
     SMALL_POINT_WEIGHT,
     Sample,
 )
+from pitsight_training import pages
 from pitsight_training.lidar import figures, metrics
 
 WORST_FRAMES, TYPICAL_FRAMES = 3, 2
@@ -42,18 +39,19 @@ def render(
                 "caption": f"Frame {sample.frame.id} of {sample.frame.group}. Scored objects: "
                 f"{sum(outcome.counted(None, 'all'))}. "
                 f"Without a matching box: {missed}. Boxes that match nothing: {wrong}.",
-                "figure": _plain(figures.frame_view(outcome, sample.points(), on_object, model.threshold)),
+                "figure": pages.plain(
+                    figures.frame_view(outcome, sample.points(), on_object, model.threshold)
+                ),
             }
         )
-    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    return pages.get_template("report.html").render(
+    return pages.page(
+        "lidar",
         evaluation=evaluation,
         model=model,
-        curves=[_plain(figures.precision_recall(outcomes, label)) for label in classes],
-        heading=_plain(figures.heading_errors(outcomes, classes, model.threshold)),
-        losses=_plain(figures.losses(history)),
+        curves=[pages.plain(figures.precision_recall(outcomes, label)) for label in classes],
+        heading=pages.plain(figures.heading_errors(outcomes, classes, model.threshold)),
+        losses=pages.plain(pages.losses(history)),
         views=views,
-        plotly=get_plotlyjs(),
         limits={
             "dense": DENSE_POINTS,
             "scored": MIN_SCORED_POINTS,
@@ -63,10 +61,6 @@ def render(
             "seen": metrics.SEEN_IOU,
         },
     )
-
-
-def _plain(figure: Any) -> Any:
-    return json.loads(figure.to_json())
 
 
 def _mistakes(outcome: metrics.Outcome, threshold: float) -> tuple[int, int]:

@@ -3,19 +3,18 @@
 import importlib
 import json
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from pitsight.errors import InputError
-from pitsight.evaluation import REPORT_FILE, Evaluation
-from pitsight.items import Lineage, Model, Split
+from pitsight.evaluation import Evaluation
+from pitsight.items import Model, Split
 from pitsight.jobs import JobContext
 from pitsight.lidar.answers import LOWEST_SCORE
 from pitsight.lidar.cloud import Cloud
 from pitsight.lidar.dataset import Sample, samples
 from pitsight.lidar.predictor import LidarPredictor
-from pitsight.models import load_model, load_networks
+from pitsight.models import load_networks
 from pitsight.settings import Settings, choose, layered, parse
 from pitsight_training.lidar import metrics
 from pitsight_training.tasks import EvaluatePlan, TrainPlan
@@ -28,7 +27,7 @@ RECIPES = {"relief": "pitsight_training.lidar.relief", "pointpillars": "pitsight
 DEFAULT_RECIPE = "relief"
 
 MOST_VALIDATION_FRAMES = 600
-VALIDATION_IOU = 0.7
+DEFAULT_IOU = 0.7
 UNTUNED_THRESHOLD = 0.5
 INHERITED = {"recipe", "widths", "half_window_m", "z_range_m", "pillar_m", "points_per_pillar"}
 FINE_TUNING_DIVISOR = 4
@@ -75,7 +74,7 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
     groups = {sample.frame.group for sample in training}
     validation = [sample for sample in frames("val") if sample.frame.group not in groups]
     validation = validation[:: len(validation) // (MOST_VALIDATION_FRAMES + 1) + 1]
-    classes, base = _classes(plan, chosen.classes), plan.base
+    classes, base = plan.classes(chosen.classes), plan.base
     torch.manual_seed(chosen.seed)
     learner: LidarLearner = recipe.Learner(chosen, SceneSource(training, classes, chosen.augment), base)
     if too_small := [label for label in classes if label not in learner.classes]:
@@ -87,19 +86,7 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
     job.log(f"Training {chosen.recipe} on {len(training)} frames, on the {best_device().type.upper()}.")
     progress = fit(learner, chosen, job)
 
-    lineage = Lineage(
-        datasets=[dataset.name for dataset in plan.datasets],
-        groups=sorted(
-            groups | {sample.frame.group for sample in validation} | set(base.lineage.groups if base else ())
-        ),
-        recipe=chosen.recipe,
-        seed=chosen.seed,
-        steps=progress.step,
-        minutes=round(progress.seconds / 60, 2),
-        device=best_device().type,
-        package_version=version("pitsight"),
-        base=base and base.reference,
-    )
+    lineage = plan.lineage(groups | {sample.frame.group for sample in validation}, chosen.recipe, progress)
     model = Model(
         name=plan.name,
         task="lidar",
@@ -116,29 +103,11 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
     return _validated(model, validation, job)
 
 
-def _classes(plan: TrainPlan, wanted: list[str] | None) -> list[str]:
-    """A model must not claim to look for a class that it never saw."""
-    seen = (
-        label for data in plan.datasets for label in data.classes if label in data.splits["train"].objects
-    )
-    learnable = list(dict.fromkeys(seen))
-    if wanted is not None and (not wanted or set(wanted) - set(learnable)):
-        raise InputError(f"Setting 'classes' is wrong: the training frames have {', '.join(learnable)}.")
-    if not wanted and plan.base and set(plan.base.classes) <= set(learnable):
-        return plan.base.classes
-    return list(dict.fromkeys(wanted or learnable))
-
-
 def _start_from(base: Model, learner: "LidarLearner", job: JobContext) -> None:
     """With other classes, the layers that depend on them start afresh."""
-    from pitsight_training.model_files import read_weights
+    from pitsight_training.model_files import load_fitting, read_weights
 
-    weights = read_weights(job.catalog.files_store(base), base)
-    own = learner.network.state_dict()
-    fitting = {
-        name: value for name, value in weights.items() if name in own and own[name].shape == value.shape
-    }
-    learner.network.load_state_dict(fitting, strict=False)
+    load_fitting(learner.network, read_weights(job.catalog.files_store(base), base))
     job.log(f"Starting from {base.reference}, for {', '.join(learner.classes)}.")
 
 
@@ -149,7 +118,7 @@ def _validated(model: Model, validation: Sequence[Sample], job: JobContext) -> M
         job.log(f"There are no validation objects, so the threshold is {model.threshold} and not tuned.")
         return model
     outcomes = _outcomes(
-        LidarPredictor(model, load_networks(job.catalog, model)), validation, VALIDATION_IOU, job
+        LidarPredictor(model, load_networks(job.catalog, model)), validation, DEFAULT_IOU, job
     )
     threshold = (
         metrics.operating_threshold(outcomes, model.classes)
@@ -170,32 +139,14 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
 
     model, dataset = plan.model, plan.dataset
     frames = list(samples(job.store, dataset, plan.split))
-    seen = plan.seen_groups()
-    unseen = [sample for sample in frames if sample.frame.group not in seen]
-    if not unseen:
-        rival = f" or {plan.rival.reference}" if plan.rival else ""
-        raise InputError(
-            f"{model.reference}{rival} was trained or tuned on every site in these frames of "
-            f"'{dataset.name}'; use other frames, or ask for --split val or train."
-        )
-    outcomes = _outcomes(load_model(model.reference, job.catalog), unseen, plan.iou, job)
+    unseen = plan.unseen(frames)
+    outcomes = _outcomes(LidarPredictor(model, load_networks(job.catalog, model)), unseen, plan.iou, job)
     rows = metrics.table(outcomes, dataset.classes, model.threshold)
     precisions = [ap for row in rows for ap in (row.bev_ap, row.ap_3d) if ap is not None]
     if not precisions:
         raise InputError(f"The unseen frames of '{dataset.name}' have no objects to score; simulate more.")
-    evaluation = Evaluation(
-        model=model.reference,
-        dataset=dataset.name,
-        split=plan.split or "all",
-        frames=len(unseen),
-        seen_frames=len(frames) - len(unseen),
-        iou=plan.iou,
-        threshold=model.threshold,
-        score=round(fmean(precisions), 2),
-        not_looked_for=sorted({row.label for row in rows if row.objects} - set(model.classes)),
-        rows=[row.model_dump() for row in rows],
-        report=f"{job.job.data}/{REPORT_FILE}",
-    )
+    labelled = {row.label for row in rows if row.objects}
+    evaluation = plan.evaluation(len(frames), len(unseen), fmean(precisions), labelled, rows, job)
     history = json.loads(job.catalog.model_store(model.name).get(model.key("history.json")))
     job.store.put(evaluation.report, render(evaluation, model, history, unseen, outcomes).encode())
     return evaluation

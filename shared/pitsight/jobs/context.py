@@ -3,7 +3,7 @@
 import os
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -17,6 +17,22 @@ from pitsight.store import Store
 
 MAX_SHARD_THREADS = 8
 WAIT_FOR_HELPERS_S = 0.2
+
+
+_Given = TypeVar("_Given")
+_Made = TypeVar("_Made")
+
+
+@contextmanager
+def in_threads(
+    work: Callable[[_Given], _Made], values: Iterable[_Given], threads: int = 0
+) -> Iterator[Iterator[_Made]]:
+    """In order, and by default on a thread for each core. Leaving early starts no more of the work."""
+    pool = ThreadPoolExecutor(threads or min(os.cpu_count() or 1, MAX_SHARD_THREADS))
+    try:
+        yield pool.map(work, values)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 class Plan(Record):
@@ -108,14 +124,12 @@ class JobContext:
         """Do each shard that is neither finished nor claimed, and say whether all are finished."""
         finished = set(self.store.keys(f"{self.job.scratch}/shards"))
         pending = [index for index in range(count) if self._shard_key(index) not in finished]
-        pool, left_to_others = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_SHARD_THREADS)), False
-        try:
-            for done, was_mine in enumerate(pool.map(self._try_shard, pending), count - len(pending) + 1):
+        left_to_others = False
+        with in_threads(self._try_shard, pending) as outcomes:
+            for done, was_mine in enumerate(outcomes, count - len(pending) + 1):
                 left_to_others |= not was_mine
                 if was_mine:
                     self.report(done / count, f"part {done} of {count}")
-        finally:
-            pool.shutdown(cancel_futures=True)
         return not left_to_others
 
     def _try_shard(self, index: int) -> bool:

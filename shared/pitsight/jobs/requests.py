@@ -120,7 +120,8 @@ class Evaluate(Request):
     model: str = ""
     dataset: str = ""
     split: str | None = None
-    iou: float = 0.7
+    iou: float | None = None
+    """By default the task's."""
     rival: str | None = None
     """Another model whose sites are left out too, so that both are scored on the same frames."""
 
@@ -170,6 +171,11 @@ class ImportDataset(Import):
     makes = Dataset
 
 
+class ImportPictures(Import):
+    step = "import-pictures"
+    makes = Dataset
+
+
 class ImportModel(Import):
     step = "import-model"
     makes = Model
@@ -178,7 +184,9 @@ class ImportModel(Import):
 
 
 PIPELINE: dict[str, type[Request]] = {kind.step: kind for kind in (Simulate, Annotate, Train, Evaluate)}
-REQUESTS = PIPELINE | {kind.step: kind for kind in (ImportRecording, ImportDataset, ImportModel)}
+REQUESTS = PIPELINE | {
+    kind.step: kind for kind in (ImportRecording, ImportDataset, ImportPictures, ImportModel)
+}
 
 
 def chained(requests: list[Request]) -> list[Request]:

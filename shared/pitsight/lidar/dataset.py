@@ -59,6 +59,9 @@ class Frame(Record):
     def boxes(self) -> Floats:
         return np.array([item.box for item in self.objects], np.float64).reshape(-1, 7)
 
+    def scored_labels(self) -> list[str]:
+        return [item.label for item in self.objects if item.difficulty]
+
 
 class LabelledSite(Record):
     frames: list[Frame]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pitsight.arrays import Floats
-from pitsight.errors import BlindError, InputError
+from pitsight.errors import BlindError
 from pitsight.geometry.transforms import wrap_angle
 from pitsight.items import Model
 from pitsight.lidar import pointpillars, relief
@@ -19,6 +19,7 @@ from pitsight.lidar.mounting import Mounting, Volume, levelled
 from pitsight.lidar.sight import require_sight
 from pitsight.lidar.tiling import FEWEST_POINTS, Tile, tiles
 from pitsight.runtime import Networks
+from pitsight.scores import check_score
 from pitsight.settings import choose
 
 CloudSource = ArrayLike | Cloud | str | os.PathLike[str]
@@ -151,11 +152,6 @@ def load_cloud(source: CloudSource) -> Cloud:
     from pitsight.formats.clouds import read_cloud
 
     return read_cloud(Path(source))
-
-
-def check_score(min_score: float | None) -> None:
-    if min_score is not None and not 0 <= min_score <= 1:
-        raise InputError(f"The minimum score must be between 0 and 1, not {min_score}.")
 
 
 def detect_in(

@@ -17,8 +17,9 @@ from pitsight.arrays import Floats
 from pitsight.errors import ConflictError, InputError
 from pitsight.geometry.transforms import quaternion
 from pitsight.lidar.answers import CloudAnswer
-from pitsight.lidar.palette import class_rgb
+from pitsight.palette import class_rgb
 from pitsight.ros.messages import Scan
+from pitsight.store import PARTIAL
 
 CLOUD, MARKERS = "sensor_msgs/msg/PointCloud2", "visualization_msgs/msg/MarkerArray"
 CUBE, TEXT, DELETE_ALL = 1, 9, 3
@@ -132,7 +133,7 @@ def writing_mcap(path: Path) -> Iterator[McapWriter]:
         raise ConflictError(f"{path} exists; choose another name.")
     if path.suffix != ".mcap" or not path.parent.is_dir():
         raise InputError(f"Cannot write {path}; end its name in .mcap, in a folder that exists.")
-    with tempfile.TemporaryDirectory(prefix=".pitsight-partial-", dir=path.parent) as partial:
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as partial:
         with Writer(Path(partial, "bag"), version=8, storage_plugin=StoragePlugin.MCAP) as writer:
             yield McapWriter(writer)
         next(Path(partial, "bag").glob("*.mcap")).rename(path)

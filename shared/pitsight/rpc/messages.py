@@ -13,7 +13,7 @@ from pitsight.jobs.requests import Request
 from pitsight.lidar.sight import require_sight
 from pitsight.settings import MAX_CONFIG_BYTES, parse
 from pitsight.v1 import resources_pb2 as pb
-from pitsight.v1.cloud_pb2 import CloudAnswer
+from pitsight.v1.inference_pb2 import DetectResponse, DetectStreamResponse
 
 MAX_REQUEST_ID_CHARACTERS = 128
 
@@ -92,13 +92,20 @@ def request_of(message: Message, kind: type[_Request]) -> _Request:
     return request
 
 
-def merged(answers: list[CloudAnswer]) -> CloudAnswer:
+Outcome = DetectResponse | DetectStreamResponse
+
+
+def merged(outcomes: list[DetectStreamResponse]) -> DetectStreamResponse:
     """One answer from those of several models for one frame."""
-    for other in answers[1:]:
-        answers[0].MergeFrom(other)
-    answers[0].detections.sort(key=lambda detection: -detection.score)
-    require_sight(answers[0].searched)
-    return answers[0]
+    whole = outcomes[0]
+    for other in outcomes[1:]:
+        whole.MergeFrom(other)
+    if whole.HasField("image_answer"):
+        whole.image_answer.detections.sort(key=lambda detection: -detection.score)
+    else:
+        whole.answer.detections.sort(key=lambda detection: -detection.score)
+        require_sight(whole.answer.searched)
+    return whole
 
 
 def checked_request_id(request_id: str) -> str:

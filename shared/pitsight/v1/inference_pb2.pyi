@@ -10,6 +10,7 @@ from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from pitsight.v1 import cloud_pb2 as _cloud_pb2
+from pitsight.v1 import image_pb2 as _image_pb2
 from pitsight.v1 import resources_pb2 as _resources_pb2
 import builtins as _builtins
 import sys
@@ -27,6 +28,7 @@ class DetectRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CLOUD_FIELD_NUMBER: _builtins.int
+    IMAGE_FIELD_NUMBER: _builtins.int
     MODELS_FIELD_NUMBER: _builtins.int
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     MOUNTING_FIELD_NUMBER: _builtins.int
@@ -38,11 +40,17 @@ class DetectRequest(_message.Message):
     @_builtins.property
     def cloud(self) -> _cloud_pb2.PointCloud: ...
     @_builtins.property
+    def image(self) -> _image_pb2.EncodedImage: ...
+    @_builtins.property
     def models(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """NAME is the promoted version. Only an operator may name another, as NAME:3. Empty for both LiDAR starters."""
+        """NAME is the promoted version. Only an operator may name another, as NAME:3.
+        Empty for both LiDAR starters, or for mine-camera.
+        """
 
     @_builtins.property
-    def mounting(self) -> _cloud_pb2.Mounting: ...
+    def mounting(self) -> _cloud_pb2.Mounting:
+        """For a cloud alone, as is the next."""
+
     @_builtins.property
     def ignore(self) -> _containers.RepeatedCompositeFieldContainer[_cloud_pb2.Box]:
         """The vehicle's own body, in the frame of the answer. Points inside are left out."""
@@ -59,6 +67,7 @@ class DetectRequest(_message.Message):
         self,
         *,
         cloud: _cloud_pb2.PointCloud | None = ...,
+        image: _image_pb2.EncodedImage | None = ...,
         models: _abc.Iterable[_builtins.str] | None = ...,
         min_score: _builtins.float | None = ...,
         mounting: _cloud_pb2.Mounting | None = ...,
@@ -66,13 +75,18 @@ class DetectRequest(_message.Message):
         capture_time: _timestamp_pb2.Timestamp | None = ...,
         max_age: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "max_age", b"max_age", "min_score", b"min_score", "mounting", b"mounting"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "image", b"image", "max_age", b"max_age", "min_score", b"min_score", "mounting", b"mounting", "sensor", b"sensor"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "ignore", b"ignore", "max_age", b"max_age", "min_score", b"min_score", "models", b"models", "mounting", b"mounting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "ignore", b"ignore", "image", b"image", "max_age", b"max_age", "min_score", b"min_score", "models", b"models", "mounting", b"mounting", "sensor", b"sensor"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__min_score: _TypeAlias = _typing.Literal["min_score"]  # noqa: Y015
     _WhichOneofArgType__min_score: _TypeAlias = _typing.Literal["_min_score", b"_min_score"]  # noqa: Y015
+    _WhichOneofReturnType_sensor: _TypeAlias = _typing.Literal["cloud", "image"]  # noqa: Y015
+    _WhichOneofArgType_sensor: _TypeAlias = _typing.Literal["sensor", b"sensor"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_score) -> _WhichOneofReturnType__min_score | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_sensor) -> _WhichOneofReturnType_sensor | None: ...
 
 Global___DetectRequest: _TypeAlias = DetectRequest  # noqa: Y015
 
@@ -81,22 +95,28 @@ class DetectResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ANSWER_FIELD_NUMBER: _builtins.int
+    IMAGE_ANSWER_FIELD_NUMBER: _builtins.int
     CAPTURE_TIME_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def answer(self) -> _cloud_pb2.CloudAnswer: ...
+    @_builtins.property
+    def image_answer(self) -> _image_pb2.ImageAnswer: ...
     @_builtins.property
     def capture_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
         *,
         answer: _cloud_pb2.CloudAnswer | None = ...,
+        image_answer: _image_pb2.ImageAnswer | None = ...,
         capture_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "outcome", b"outcome"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "outcome", b"outcome"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["answer", "image_answer"]  # noqa: Y015
+    _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_outcome) -> _WhichOneofReturnType_outcome | None: ...
 
 Global___DetectResponse: _TypeAlias = DetectResponse  # noqa: Y015
 
@@ -155,6 +175,7 @@ class DetectStreamResponse(_message.Message):
 
     ANSWER_FIELD_NUMBER: _builtins.int
     NO_ANSWER_FIELD_NUMBER: _builtins.int
+    IMAGE_ANSWER_FIELD_NUMBER: _builtins.int
     SEQUENCE_FIELD_NUMBER: _builtins.int
     CAPTURE_TIME_FIELD_NUMBER: _builtins.int
     SKIPPED_FRAMES_FIELD_NUMBER: _builtins.int
@@ -166,21 +187,24 @@ class DetectStreamResponse(_message.Message):
     @_builtins.property
     def no_answer(self) -> Global___NoAnswer: ...
     @_builtins.property
+    def image_answer(self) -> _image_pb2.ImageAnswer: ...
+    @_builtins.property
     def capture_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
         *,
         answer: _cloud_pb2.CloudAnswer | None = ...,
         no_answer: Global___NoAnswer | None = ...,
+        image_answer: _image_pb2.ImageAnswer | None = ...,
         sequence: _builtins.int = ...,
         capture_time: _timestamp_pb2.Timestamp | None = ...,
         skipped_frames: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "no_answer", b"no_answer", "outcome", b"outcome"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "no_answer", b"no_answer", "outcome", b"outcome"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "no_answer", b"no_answer", "outcome", b"outcome", "sequence", b"sequence", "skipped_frames", b"skipped_frames"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "no_answer", b"no_answer", "outcome", b"outcome", "sequence", b"sequence", "skipped_frames", b"skipped_frames"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["answer", "no_answer"]  # noqa: Y015
+    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["answer", "no_answer", "image_answer"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_outcome) -> _WhichOneofReturnType_outcome | None: ...
 

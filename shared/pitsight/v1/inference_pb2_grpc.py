@@ -67,7 +67,7 @@ class InferenceServiceServicer:
     """
 
     def Detect(self, request, context):
-        """Find objects in one cloud. Without an answer the call fails; it never returns an empty one instead.
+        """Find objects in one cloud or picture. Without an answer the call fails; it never returns an empty one instead.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -34,7 +34,7 @@ class InferenceServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> InferenceServiceAsyncStub: ...
     Detect: _grpc.UnaryUnaryMultiCallable[_inference_pb2.DetectRequest, _inference_pb2.DetectResponse]
-    """Find objects in one cloud. Without an answer the call fails; it never returns an empty one instead."""
+    """Find objects in one cloud or picture. Without an answer the call fails; it never returns an empty one instead."""
     DetectStream: _grpc.StreamStreamMultiCallable[_inference_pb2.DetectStreamRequest, _inference_pb2.DetectStreamResponse]
     """Answer the newest frame, and skip those that it overtook."""
     PullModel: _grpc.UnaryStreamMultiCallable[_inference_pb2.PullModelRequest, _inference_pb2.PullModelResponse]
@@ -50,7 +50,7 @@ class InferenceServiceAsyncStub(InferenceServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Detect: _aio.UnaryUnaryMultiCallable[_inference_pb2.DetectRequest, _inference_pb2.DetectResponse]  # type: ignore[assignment]
-    """Find objects in one cloud. Without an answer the call fails; it never returns an empty one instead."""
+    """Find objects in one cloud or picture. Without an answer the call fails; it never returns an empty one instead."""
     DetectStream: _aio.StreamStreamMultiCallable[_inference_pb2.DetectStreamRequest, _inference_pb2.DetectStreamResponse]  # type: ignore[assignment]
     """Answer the newest frame, and skip those that it overtook."""
     PullModel: _aio.UnaryStreamMultiCallable[_inference_pb2.PullModelRequest, _inference_pb2.PullModelResponse]  # type: ignore[assignment]
@@ -69,7 +69,7 @@ class InferenceServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _inference_pb2.DetectRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_inference_pb2.DetectResponse, _abc.Awaitable[_inference_pb2.DetectResponse]]:
-        """Find objects in one cloud. Without an answer the call fails; it never returns an empty one instead."""
+        """Find objects in one cloud or picture. Without an answer the call fails; it never returns an empty one instead."""
 
     @_abc_1.abstractmethod
     def DetectStream(

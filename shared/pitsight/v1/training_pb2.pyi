@@ -134,7 +134,7 @@ class EvaluateRequest(_message.Message):
     split: _builtins.str
     """train, val, test or all. By default test, or all where there is no test split."""
     iou: _builtins.float
-    """0.7 by default."""
+    """By default 0.7 for LiDAR, and 0.5 for a camera."""
     rival: _builtins.str
     """Leave out the sites that this other model saw too, so that the two scores can be compared."""
     @_builtins.property

@@ -1,33 +1,69 @@
-"""A vehicle's one object: detection through a server, with a deadline, and on board where it must."""
+"""A vehicle's link for a LiDAR: detection through a server, with a deadline, and on board where it must."""
 
-import math
 import os
-import time
-import weakref
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Self
 
 from pitsight.catalog import DEFAULT_CLOUD_MODELS
-from pitsight.errors import BlindError, InputError, NoAnswerError, PitsightError
 from pitsight.items import Recording
 from pitsight.lidar import wire
+from pitsight.lidar.answers import CloudAnswer
+from pitsight.lidar.cloud import Cloud
 from pitsight.lidar.mounting import Mounting, Volume
-from pitsight.lidar.predictor import CloudSource, check_score, load_cloud
+from pitsight.lidar.predictor import CloudSource, load_cloud
 from pitsight.rpc.connection import Connection, File
+from pitsight.rpc.messages import Outcome
+from pitsight.v1 import inference_pb2 as pb
 from pitsight.v1.cloud_pb2 import PointCloud
-from pitsight.v1.inference_pb2_grpc import InferenceServiceStub
-from pitsight.vehicle.frames import Frame, Points, Question, VehicleAnswer
-from pitsight.vehicle.on_board import OnBoard
+from pitsight.vehicle.frames import Frame, Question, Timing
+from pitsight.vehicle.link import Link
 from pitsight.vehicle.spool import Spool
-from pitsight.vehicle.stream import SERVER_SHARE, Stream, is_outage
+from pitsight.vehicle.stream import Stream
 from pitsight.vehicle.upload import upload
 
-REST_S = 2.0
-"""After a failure, `detect` stays on board for this long before it tries the server again."""
+Points = CloudSource | PointCloud
+"""An array, a file, or what `Client.encode` gave."""
 
 
-class Client:
+class VehicleAnswer(CloudAnswer, Timing):
+    pass
+
+
+class CloudFrame(Frame[VehicleAnswer]):
+    def __init__(
+        self, client: "Client", points: Points, captured_at: float | None, ignore: Sequence[Volume] | None
+    ) -> None:
+        super().__init__(client.question, captured_at)
+        self._client, self._ignore = client, list(client.ignore if ignore is None else ignore)
+        self._points = points if isinstance(points, PointCloud) else load_cloud(points)
+
+    def _content(self) -> pb.DetectRequest:
+        points, mounting = self._points, self._client.mounting
+        if isinstance(points, Cloud):
+            wire.require_servable(points)
+        return pb.DetectRequest(
+            cloud=self._client.encode(points) if isinstance(points, Cloud) else points,
+            mounting=wire.mounting_message(mounting) if mounting else None,
+            ignore=map(wire.box_message, self._ignore),
+        )
+
+    def answer(self, outcome: Outcome, on_board: bool) -> VehicleAnswer:
+        found = wire.answer_of(outcome.answer, self._points if isinstance(self._points, Cloud) else None)
+        return VehicleAnswer(**dict(found), **self._timing(on_board))
+
+
+class CloudStream(Stream[VehicleAnswer]):
+    def __init__(self, client: "Client") -> None:
+        super().__init__(client.connection, client.question, client.on_board)
+        self._client = client
+
+    def send(
+        self, points: Points, captured_at: float | None = None, *, ignore: Sequence[Volume] | None = None
+    ) -> None:
+        """Never waits for the link. The points are copied, and replace any that have not left yet."""
+        self._offer(CloudFrame(self._client, points, captured_at, ignore))
+
+
+class Client(Link):
     """Safe to share between threads. It connects at its first frame, and again whenever the link breaks.
 
     `server`, `token`, `ca`, `client_cert` and `client_key` default to PITSIGHT_SERVER and so on.
@@ -50,18 +86,9 @@ class Client:
         client_cert: File | None = None,
         client_key: File | None = None,
     ) -> None:
-        check_score(min_score)
-        if not 0 < max_age_s <= 3600:
-            raise InputError(f"max_age_s must be above 0 and at most an hour, not {max_age_s}.")
-        models = list(dict.fromkeys([model] if isinstance(model, str) else model)) or list(
-            DEFAULT_CLOUD_MODELS
-        )
-        self._question, self._ignore = Question(models, min_score, mounting, max_age_s, compact), list(ignore)
-        self._connection = Connection(server, token, ca, client_cert, client_key)
-        self._stub = InferenceServiceStub(self._connection.channel)
-        self._on_board = OnBoard(Path(on_board).expanduser(), models, self._connection) if on_board else None
-        self._streams: weakref.WeakSet[Stream] = weakref.WeakSet()
-        self._resting_until = -math.inf
+        question = Question.of(model or DEFAULT_CLOUD_MODELS, min_score, max_age_s)
+        super().__init__(question, Connection(server, token, ca, client_cert, client_key), on_board)
+        self.mounting, self.ignore, self._compact = mounting, list(ignore), compact
         wire.warm_up()
 
     def detect(
@@ -71,67 +98,19 @@ class Client:
 
         `captured_at` is as `time.time()` gives it, and now by default. `ignore` replaces the client's.
         """
-        frame = Frame(self._question, points, captured_at, self._ignore if ignore is None else ignore)
-        try:
-            if not (self._on_board and self._on_board.is_ready):
-                return self._from_server(frame, share=1.0)
-            if time.monotonic() >= self._resting_until:
-                try:
-                    return self._from_server(frame, SERVER_SHARE)
-                except PitsightError as error:
-                    if not is_outage(error):
-                        raise
-                    self._resting_until = time.monotonic() + REST_S
-            return self._on_board.answer(frame)
-        except PitsightError as error:
-            if is_outage(error) or isinstance(error, BlindError):
-                raise NoAnswerError(f"There is no fresh answer. {error}") from error
-            raise
+        return self._answer(CloudFrame(self, points, captured_at, ignore))
 
-    def stream(self) -> Stream:
+    def stream(self) -> CloudStream:
         """For a sensor that does not wait: `send` every frame, and read `latest` or `wait`."""
-        stream = Stream(self._connection, self._question, self._ignore, self._on_board)
-        self._streams.add(stream)
-        return stream
+        return self._opened(CloudStream(self))
 
     def encode(self, points: CloudSource) -> PointCloud:
         """The cloud as it travels. `detect` and `send` take this in place of points."""
-        return wire.cloud_message(load_cloud(points), self._question.compact)
-
-    def pull(self) -> list[str]:
-        """Wait until the promoted models are on board, and give their versions."""
-        if not self._on_board:
-            raise InputError("There is nowhere to keep the model; make the client with on_board=FOLDER.")
-        self._on_board.pull()
-        return self._on_board.versions
+        return wire.cloud_message(load_cloud(points), self._compact)
 
     def upload(self, spool: Spool, name: str) -> Recording:
         """Make a recording of the spool's frames, and only then delete them.
 
         It waits out a minute's outage. Called again after any failure, it sends only what is missing.
         """
-        return upload(self._connection, spool, name, self._question.mounting)
-
-    def close(self) -> None:
-        for stream in list(self._streams):
-            stream.close()
-        self._connection.close()
-        if self._on_board:
-            self._on_board.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _from_server(self, frame: Frame, share: float) -> VehicleAnswer:
-        request = frame.request()
-        with self._connection.translated():
-            response = self._stub.Detect(
-                request, timeout=share * frame.seconds_left(), metadata=self._connection.metadata
-            )
-        answer = frame.answer(response.answer, on_board=False)
-        if self._on_board:
-            self._on_board.compare(answer.models)
-        return answer
+        return upload(self.connection, spool, name, self.mounting)

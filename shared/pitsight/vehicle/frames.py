@@ -1,26 +1,24 @@
-"""A frame with its age, what is asked about it, and the answer."""
+"""A frame of any sensor with its age, and what is asked about it."""
 
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 from pitsight.errors import InputError, LateError
-from pitsight.lidar import wire
-from pitsight.lidar.answers import CloudAnswer
-from pitsight.lidar.cloud import Cloud
-from pitsight.lidar.mounting import Mounting, Volume
-from pitsight.lidar.predictor import CloudSource, load_cloud
-from pitsight.v1 import cloud_pb2
+from pitsight.items import Record
+from pitsight.rpc.messages import Outcome
+from pitsight.scores import check_score
 from pitsight.v1 import inference_pb2 as pb
 
 CLOCK_SLACK_S = 0.05
 
-Points = CloudSource | cloud_pb2.PointCloud
-"""An array, a file, or what `Client.encode` gave."""
 
+class Timing(Record):
+    """What a vehicle's answer has besides the boxes."""
 
-class VehicleAnswer(CloudAnswer):
     captured_at: float
     """In seconds since 1970, by the vehicle's clock."""
     age_s: float
@@ -29,15 +27,30 @@ class VehicleAnswer(CloudAnswer):
     """Whether the vehicle predicted it by itself."""
 
 
+class _Answer(Protocol):
+    @property
+    def models(self) -> list[str]: ...
+
+    def model_copy(self, *, update: dict[str, Any]) -> Self: ...
+
+
+Answer = TypeVar("Answer", bound=_Answer)
+
+
 @dataclass(frozen=True)
 class Question:
     """What is asked about every frame."""
 
     models: Sequence[str]
     min_score: float | None
-    mounting: Mounting | None
     max_age_s: float
-    compact: bool
+
+    @classmethod
+    def of(cls, model: str | Sequence[str], min_score: float | None, max_age_s: float) -> Self:
+        check_score(min_score)
+        if not 0 < max_age_s <= 3600:
+            raise InputError(f"max_age_s must be above 0 and at most an hour, not {max_age_s}.")
+        return cls(list(dict.fromkeys([model] if isinstance(model, str) else model)), min_score, max_age_s)
 
 
 def capture_time(captured_at: float | None) -> float:
@@ -53,15 +66,11 @@ def capture_time(captured_at: float | None) -> float:
     return now if captured_at is None else float(captured_at)
 
 
-class Frame:
-    def __init__(
-        self, question: Question, points: Points, captured_at: float | None, ignore: Sequence[Volume]
-    ) -> None:
-        self.captured_at = capture_time(captured_at)
+class Frame(ABC, Generic[Answer]):
+    def __init__(self, question: Question, captured_at: float | None) -> None:
+        self.captured_at, self._question = capture_time(captured_at), question
         # From here on its age runs on a clock that cannot be set.
         self.born = time.monotonic() - max(time.time() - self.captured_at, 0)
-        self._question, self._ignore = question, list(ignore)
-        self._points = points if isinstance(points, cloud_pb2.PointCloud) else load_cloud(points)
 
     @property
     def age_s(self) -> float:
@@ -75,22 +84,20 @@ class Frame:
         return limit_s - age_s
 
     def request(self) -> pb.DetectRequest:
-        question, points = self._question, self._points
-        if isinstance(points, Cloud):
-            wire.require_servable(points)
-        request = pb.DetectRequest(
-            cloud=wire.cloud_message(points, question.compact) if isinstance(points, Cloud) else points,
-            models=question.models,
-            min_score=question.min_score,
-            mounting=wire.mounting_message(question.mounting) if question.mounting else None,
-            ignore=map(wire.box_message, self._ignore),
-        )
+        request = self._content()
+        request.MergeFrom(pb.DetectRequest(models=self._question.models, min_score=self._question.min_score))
         request.capture_time.FromNanoseconds(int(self.captured_at * 1e9))
         request.max_age.FromNanoseconds(int(self.seconds_left() * 1e9))
         return request
 
-    def answer(self, message: cloud_pb2.CloudAnswer, on_board: bool) -> VehicleAnswer:
+    @abstractmethod
+    def answer(self, outcome: Outcome, on_board: bool) -> Answer:
         """Raises if it has come too late."""
-        found = wire.answer_of(message, self._points if isinstance(self._points, Cloud) else None)
+
+    @abstractmethod
+    def _content(self) -> pb.DetectRequest:
+        """A request with the sensor's part filled in."""
+
+    def _timing(self, on_board: bool) -> dict[str, Any]:
         self.seconds_left()
-        return VehicleAnswer(**dict(found), captured_at=self.captured_at, age_s=self.age_s, on_board=on_board)
+        return {"captured_at": self.captured_at, "age_s": self.age_s, "on_board": on_board}

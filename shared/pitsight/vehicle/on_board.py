@@ -8,12 +8,12 @@ from pathlib import Path
 
 from pitsight import serving
 from pitsight.errors import ConflictError, ForbiddenError, NotFoundError, PitsightError, UnavailableError
-from pitsight.lidar.predictor import LidarPredictor
+from pitsight.models import Predictor
 from pitsight.rpc.connection import Connection
 from pitsight.rpc.messages import merged
 from pitsight.store import FolderStore
 from pitsight.vehicle.download import Download
-from pitsight.vehicle.frames import Frame, VehicleAnswer
+from pitsight.vehicle.frames import Answer, Frame
 
 REFRESH_EVERY_S, SOONEST_REFRESH_S = 30.0, 2.0
 
@@ -25,7 +25,7 @@ class OnBoard:
 
     def __init__(self, folder: Path, models: Sequence[str], connection: Connection) -> None:
         self._store, self._models = FolderStore(folder), models
-        self._held: dict[str, tuple[bytes, LidarPredictor]] = {}
+        self._held: dict[str, tuple[bytes, Predictor]] = {}
         for model in models:
             try:
                 with suppress(NotFoundError):
@@ -50,7 +50,7 @@ class OnBoard:
     def is_ready(self) -> bool:
         return len(self._held) == len(self._models)
 
-    def answer(self, frame: Frame) -> VehicleAnswer:
+    def answer(self, frame: Frame[Answer]) -> Answer:
         predictors = [predictor for _, predictor in list(self._held.values())]
         if len(predictors) < len(self._models):
             raise UnavailableError("No model is on board yet.")

@@ -2,17 +2,16 @@
 
 import queue
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any, Generic, Self
 
 from pitsight.errors import InputError, NoAnswerError, PitsightError, UnavailableError
-from pitsight.lidar.mounting import Volume
 from pitsight.rpc.connection import Connection
 from pitsight.rpc.status import error_of
 from pitsight.v1 import inference_pb2 as pb
 from pitsight.v1.inference_pb2_grpc import InferenceServiceStub
-from pitsight.vehicle.frames import Frame, Points, Question, VehicleAnswer
+from pitsight.vehicle.frames import Answer, Frame, Question
 from pitsight.vehicle.on_board import OnBoard
 
 SERVER_SHARE = 0.5
@@ -20,25 +19,18 @@ SERVER_SHARE = 0.5
 LOOK_EVERY_S = 0.01
 
 
-class Stream:
+class Stream(Generic[Answer]):
     """One frame is on its way at a time, and it is always the newest, so no queue can build up anywhere."""
 
-    def __init__(
-        self, connection: Connection, question: Question, ignore: Sequence[Volume], on_board: OnBoard | None
-    ) -> None:
-        self._connection, self._question, self._ignore, self._on_board = (
-            connection,
-            question,
-            ignore,
-            on_board,
-        )
+    def __init__(self, connection: Connection, question: Question, on_board: OnBoard | None) -> None:
+        self._connection, self._question, self._on_board = connection, question, on_board
         self._changed = threading.Condition()
         self._is_open, self._call = True, _Call(connection)
-        self._newest: Frame | None = None
-        self._best: tuple[Frame, VehicleAnswer] | None = None
-        self._handed_out: Frame | None = None
+        self._newest: Frame[Answer] | None = None
+        self._best: tuple[Frame[Answer], Answer] | None = None
+        self._handed_out: Frame[Answer] | None = None
         self._trouble: PitsightError | None = None
-        self._on_its_way: Frame | None = None
+        self._on_its_way: Frame[Answer] | None = None
         self._server_is_poor = False
         workers = [self._ask_server, *([self._ask_on_board] if on_board else [])]
         self._threads = [
@@ -47,11 +39,7 @@ class Stream:
         for thread in self._threads:
             thread.start()
 
-    def send(
-        self, points: Points, captured_at: float | None = None, *, ignore: Sequence[Volume] | None = None
-    ) -> None:
-        """Never waits for the link. The points are copied, and replace any that have not left yet."""
-        frame = Frame(self._question, points, captured_at, self._ignore if ignore is None else ignore)
+    def _offer(self, frame: Frame[Answer]) -> None:
         with self._changed:
             if not self._is_open:
                 raise InputError("The stream is closed; open another.")
@@ -59,7 +47,7 @@ class Stream:
                 self._newest = frame
                 self._changed.notify_all()
 
-    def latest(self) -> VehicleAnswer:
+    def latest(self) -> Answer:
         """The newest answer that is within the maximum age right now, or NoAnswerError."""
         with self._changed:
             if self._best and (age_s := self._best[0].age_s) < self._question.max_age_s:
@@ -67,7 +55,7 @@ class Stream:
                 return self._best[1].model_copy(update={"age_s": age_s})
             raise self._no_answer()
 
-    def wait(self, timeout_s: float | None = None) -> VehicleAnswer:
+    def wait(self, timeout_s: float | None = None) -> Answer:
         """As `latest`, but waits, by default for the maximum age, for one that was not handed out before."""
         with self._changed:
             limit_s = self._question.max_age_s
@@ -102,7 +90,9 @@ class Stream:
         error.__cause__ = self._trouble
         return error
 
-    def _frames(self, is_wanted: Callable[[], bool], look_every_s: float | None = None) -> Iterator[Frame]:
+    def _frames(
+        self, is_wanted: Callable[[], bool], look_every_s: float | None = None
+    ) -> Iterator[Frame[Answer]]:
         last = None
         while True:
             with self._changed:
@@ -119,9 +109,9 @@ class Stream:
             try:
                 with self._connection.translated():
                     response = self._call.exchange(frame.request())
-                if not response.HasField("answer"):
+                if response.HasField("no_answer"):
                     raise error_of(response.no_answer.code, response.no_answer.reason)
-                answer = frame.answer(response.answer, on_board=False)
+                answer = frame.answer(response, on_board=False)
             except PitsightError as error:
                 self._trouble, self._server_is_poor = error, is_outage(error)
             else:
@@ -141,10 +131,10 @@ class Stream:
                 if self._on_board:
                     self._publish(frame, self._on_board.answer(frame))
 
-    def _is_slow(self, frame: Frame) -> bool:
+    def _is_slow(self, frame: Frame[Answer]) -> bool:
         return frame.age_s > SERVER_SHARE * self._question.max_age_s
 
-    def _publish(self, frame: Frame, answer: VehicleAnswer) -> None:
+    def _publish(self, frame: Frame[Answer], answer: Answer) -> None:
         with self._changed:
             if self._best is None or frame.born > self._best[0].born:
                 self._best = (frame, answer)

@@ -1,0 +1,2 @@
+recipe: yolov5-mobilenet
+minutes: 66

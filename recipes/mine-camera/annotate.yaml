@@ -1,0 +1,1 @@
+splits: {val: 0.07, test: 0}

@@ -1,0 +1,1 @@
+"""Boxes in pictures: from masks, and to and from other tools."""

@@ -1,0 +1,236 @@
+"""The step that imports labelled pictures. It runs where the files are, and only reads them."""
+
+import hashlib
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+
+from pitsight.arrays import Array
+from pitsight.camera.dataset import DatasetFiles, Frame
+from pitsight.camera.images import decode_reduced, orientation_of, read_bytes
+from pitsight.catalog import Catalog
+from pitsight.errors import InputError
+from pitsight.items import Dataset, Label, Split, checked_label
+from pitsight.jobs import JobContext, Plan, Step
+from pitsight.jobs.context import in_threads
+from pitsight.jobs.requests import ImportPictures
+from pitsight.settings import Settings, parse
+from pitsight.store import Store
+from pitsight_annotation import grouping
+from pitsight_annotation.camera import coco, mask_folders, yolo
+from pitsight_annotation.camera.colours import read_palette
+from pitsight_annotation.camera.folders import Entry, Listing, Shape, files_in, pictures
+from pitsight_annotation.splits import SplitSettings, split_sizes
+
+FRAMES_PER_FILE = 200
+HASH_SIDE, SAME_VIEW = 12, 0.85
+"""Two pictures are near copies if this share of their left-to-right slopes agree."""
+MOST_EXPANSION = 200
+
+
+class ImportSettings(Settings):
+    colours: str | None = None
+    rename: dict[str, Label] = {}
+    splits: SplitSettings = SplitSettings()
+    """For a folder that lists none."""
+
+
+class ImportPlan(Plan):
+    request: ImportPictures
+    settings: ImportSettings
+
+    @property
+    def task(self) -> str:
+        return "camera"
+
+
+@dataclass(frozen=True)
+class _Stored:
+    frame: Frame
+    """Its group is still its content's digest."""
+    signature: Array
+
+
+def _plan(catalog: Catalog, request: ImportPictures) -> ImportPlan:
+    catalog.require_free(Dataset, request.name)
+    return ImportPlan(request=request, settings=parse(ImportSettings, request.settings))
+
+
+def _import(plan: ImportPlan, job: JobContext) -> Dataset:
+    source, settings, target = Path(plan.request.source), plan.settings, DatasetFiles(job.store, job.job.data)
+    with job.from_scratch(), _unpacked(source) as path:
+        listing = _listing(path, settings)
+        if unknown := sorted(settings.rename.keys() - set(listing.classes)):
+            raise InputError(
+                f"There is no class '{unknown[0]}' to rename; there are {', '.join(listing.classes)}."
+            )
+        classes = list(
+            dict.fromkeys(checked_label(settings.rename.get(label, label)) for label in listing.classes)
+        )
+        ids, stored = _ids(listing.entries), []
+        with in_threads(
+            lambda at: _store(listing.entries[at], at, ids[at], settings, target), range(len(ids))
+        ) as done:
+            for one in done:
+                stored.append(one)
+                job.report(len(stored) / len(ids), f"picture {len(stored)} of {len(ids)}")
+        if not any(one.frame.objects for one in stored):
+            reason = (
+                f"No mask has a colour of {settings.colours}"
+                if settings.colours
+                else f"The labels in {source} hold no box"
+            )
+            raise InputError(f"{reason}, so there is nothing to import.")
+        frames = _split(listing.entries, stored, settings.splits, target)
+        starts = range(0, len(frames), FRAMES_PER_FILE)
+        for index, start in enumerate(starts):
+            target.put_site(index, frames[start : start + FRAMES_PER_FILE])
+        dataset = Dataset(
+            name=plan.request.name,
+            task="camera",
+            classes=classes,
+            data=job.job.data,
+            settings={
+                **settings.model_dump(mode="json"),
+                "colours": settings.colours and Path(settings.colours).name,
+            },
+            recording=f"imported from {source.name}",
+            sites=[frames[start].group for start in starts],
+            splits=split_sizes(frames),
+            notes=[*listing.notes, *_notes(listing.entries, frames)],
+        )
+        return job.catalog.add(dataset)
+
+
+@contextmanager
+def _unpacked(source: Path) -> Iterator[Path]:
+    """A ZIP file, as Roboflow and CVAT hand out, becomes a folder for a while."""
+    if source.is_dir() or source.suffix.lower() != ".zip":
+        yield source
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            with zipfile.ZipFile(source) as archive:
+                size = sum(member.file_size for member in archive.infolist())
+                if size > min(MOST_EXPANSION * source.stat().st_size, shutil.disk_usage(folder).free):
+                    raise InputError(
+                        f"{source} would unpack to {size / 1e9:.1f} GB; unpack it yourself, and "
+                        "import the folder."
+                    )
+                archive.extractall(folder)
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+            raise InputError(f"{source} is damaged, encrypted or not a ZIP file.") from error
+        try:
+            yield Path(folder)
+        except InputError as error:
+            raise InputError(str(error).replace(folder, str(source))) from None
+
+
+def _listing(path: Path, settings: ImportSettings) -> Listing:
+    root = path if path.is_dir() else path.parents[path.parent.name.lower() == "annotations"]
+    files = files_in(root)
+    if not pictures(files):
+        raise InputError(f"{root} holds no pictures; in CVAT, export with 'Save images'.")
+    if settings.colours:
+        return mask_folders.read(root, files, read_palette(Path(settings.colours)))
+    sources = coco.label_files(files) if path.is_dir() else [path] * (path.suffix.lower() == ".json")
+    return coco.read(root, files, sources) if sources else yolo.read(root, files)
+
+
+def _ids(entries: list[Entry]) -> list[str]:
+    """The files' own names, where they are safe and distinct on any file system."""
+    names = [
+        re.sub(r"[^\w. -]", "_", entry.image.stem).encode(errors="replace")[:180].decode(errors="ignore")
+        for entry in entries
+    ]
+    counts = Counter(name.casefold() for name in names)
+    return [name if counts[name.casefold()] == 1 else f"{name}~{index}" for index, name in enumerate(names)]
+
+
+def _store(
+    entry: Entry, index: int, name: str, settings: ImportSettings, target: DatasetFiles[Store]
+) -> _Stored:
+    data = read_bytes(entry.image)
+    image, (width, height) = decode_reduced(data, str(entry.image), 64)
+    objects = [
+        item.model_copy(update={"label": settings.rename.get(item.label, item.label)})
+        for item in entry.objects(Shape(width, height, orientation_of(data)))
+    ]
+    frame = Frame(
+        id=name,
+        file=f"{index:06d}{entry.image.suffix.lower()}",
+        group=hashlib.sha256(data).hexdigest()[:12],
+        split="train",
+        width=width,
+        height=height,
+        weather=entry.weather[:40],
+        time=entry.time[:40],
+        objects=objects,
+    )
+    target.store.put(target.image_key(frame), data)
+    grey = cv2.resize(image[..., 1], (HASH_SIDE + 1, HASH_SIDE), interpolation=cv2.INTER_AREA)
+    return _Stored(frame, (grey[:, 1:] > grey[:, :-1]).ravel())
+
+
+def _split(
+    entries: list[Entry], stored: list[_Stored], shares: SplitSettings, target: DatasetFiles[Store]
+) -> list[Frame]:
+    """A group is named after its first picture's content, so that it is known again in another import."""
+    firsts: dict[str, int] = {}
+    # Roboflow names the altered copies of one original NAME.rf.HASH.
+    originals = [
+        firsts.setdefault(
+            entry.image.name.partition(".rf.")[0] if ".rf." in entry.image.name else one.frame.group, index
+        )
+        for index, (entry, one) in enumerate(zip(entries, stored, strict=True))
+    ]
+    dealt: list[tuple[int, Split | None]]
+    if len({entry.split for entry in entries} - {None}) > 1 or any(
+        entry.split in ("val", "test") for entry in entries
+    ):
+        dealt = [(first, entry.split or "train") for first, entry in zip(originals, entries, strict=True)]
+    else:
+        distinct = list(firsts.values())
+        by_original = dict(
+            zip(
+                distinct,
+                grouping.deal([stored[index].signature for index in distinct], SAME_VIEW, shares),
+                strict=True,
+            )
+        )
+        dealt = [(distinct[by_original[first][0]], by_original[first][1]) for first in originals]
+    frames = []
+    for one, (first, split) in zip(stored, dealt, strict=True):
+        if split:
+            frames.append(one.frame.model_copy(update={"group": stored[first].frame.group, "split": split}))
+        else:
+            target.store.delete(target.image_key(one.frame))
+    return frames
+
+
+def _notes(entries: list[Entry], frames: list[Frame]) -> list[str]:
+    trained = {frame.group for frame in frames if frame.split == "train"}
+    leaked = sum(frame.split != "train" and frame.group in trained for frame in frames)
+    facts = [
+        (
+            leaked,
+            f"{leaked} pictures outside the training split are copies of ones in it, and will not be scored.",
+        ),
+        (
+            len(entries) - len(frames),
+            f"Left out {len(entries) - len(frames)} pictures, as gaps between the splits of one long run.",
+        ),
+    ]
+    return [sentence for applies, sentence in facts if applies]
+
+
+IMPORT_PICTURES = Step(ImportPictures, ImportPlan, _plan, _import)

@@ -1,0 +1,1 @@
+"""The harbour: a route between shores, and the vessels, buoys and rocks along it."""

@@ -1,0 +1,72 @@
+"""Boxes over their pictures."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from pitsight.arrays import Array
+from pitsight.camera.answers import ImageAnswer
+from pitsight.camera.dataset import Sample
+from pitsight.camera.images import ImageSource, load_reduced, resized
+from pitsight.palette import class_hex
+
+SHOWN_PX = 1280
+
+
+@dataclass(frozen=True)
+class PicturePanel:
+    title: str
+    image: Array
+    size: tuple[int, int]
+    classes: list[str]
+    boxes: list[tuple[str, tuple[float, float, float, float], str]]
+    """Each with its class and a caption."""
+
+    @classmethod
+    def of(cls, answer: ImageAnswer, source: ImageSource, frame: int | None = None) -> Self:
+        name = Path(answer.source or "picture").name + ("" if frame is None else f", frame {frame}")
+        boxes = [(item.label, item.box, f"{item.label} {item.score:.2f}") for item in answer.detections]
+        return cls(name, *_shown(source), answer.classes, boxes)
+
+    @classmethod
+    def labelled(cls, sample: Sample, classes: list[str]) -> Self:
+        frame = sample.frame
+        title = ", ".join(filter(None, [frame.id[:30], frame.split, frame.weather, frame.time]))
+        boxes = [(item.label, item.box, item.kind.replace("_", " ") or item.label) for item in frame.objects]
+        return cls(title, *_shown(sample.image_bytes()), classes, boxes)
+
+    @property
+    def aspect(self) -> float:
+        return min(max(self.size[1] / self.size[0], 0.3), 1.5) + 0.05
+
+    def draw(self, axes: Axes) -> None:
+        axes.imshow(self.image, extent=(0, self.size[0], self.size[1], 0))
+        for label, (left, top, right, bottom), caption in reversed(self.boxes):
+            colour = class_hex(self.classes.index(label))
+            axes.add_patch(
+                Rectangle((left, top), right - left, bottom - top, fill=False, color=colour, linewidth=1.4)
+            )
+            tag = {"facecolor": colour, "linewidth": 0, "pad": 1, "alpha": 0.85}
+            is_high = top < 0.04 * self.size[1]
+            axes.text(
+                left,
+                top,
+                caption,
+                color="white",
+                fontsize=7,
+                va="top" if is_high else "bottom",
+                bbox=tag,
+                parse_math=False,
+                clip_on=True,
+            )
+        axes.set_title(self.title, parse_math=False, fontsize=10)
+        axes.axis("off")
+
+
+def _shown(source: ImageSource) -> tuple[Array, tuple[int, int]]:
+    image, size = load_reduced(source, SHOWN_PX)
+    width, height = (max(round(side * min(SHOWN_PX / max(size), 1)), 1) for side in size)
+    return resized(image, width, height), size

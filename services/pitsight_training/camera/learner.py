@@ -1,0 +1,68 @@
+"""One step of training: a batch of crops through Ultralytics' network and loss."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pitsight_training.camera.crops import Crops
+from pitsight_training.camera.settings import CameraTraining
+from pitsight_training.camera.ultralytics_setup import get_cfg, v8DetectionLoss
+from pitsight_training.muon import Muon
+
+SHAPES = {(0.5, 0.5): 0.35, (0.7, 0.4): 0.35, (1.0, 0.6): 0.3}
+"""Crops' sides as shares of the input, and their chances. The largest teach objects that fill a frame."""
+WEIGHT_DECAY = 0.05
+SILENT_LOGIT = -30.0
+
+
+class CameraLearner:
+    def __init__(self, network: Any, settings: CameraTraining, crops: Crops) -> None:
+        self.network = network.to(memory_format=torch.channels_last)
+        self._settings, self._crops, self._loss = settings, crops, None
+        network.args = get_cfg()
+
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        learning = [value for value in self.network.parameters() if value.requires_grad]
+        head = self.network.model[-1]
+        outputs = {branch[-1].weight for branch in (*head.cv2, *head.cv3)}
+        hidden = [value for value in learning if value.ndim > 1 and value not in outputs]
+        rest = [value for value in learning if value.ndim == 1 or value in outputs]
+        rate = self._settings.learning_rate
+        return [Muon(hidden, rate, WEIGHT_DECAY), torch.optim.AdamW(rest, rate, weight_decay=0, fused=True)]
+
+    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+        shares = list(SHAPES)[rng.choice(len(SHAPES), p=list(SHAPES.values()))]
+        width, height = (32 * max(round(share * self._settings.input_px / 32), 2) for share in shares)
+        count = max(round(self._settings.batch / (4 * shares[0] * shares[1])), 2)
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            crops = list(pool.map(partial(self._crops.draw, (width, height)), rng.spawn(count)))
+        images = (
+            torch.from_numpy(np.stack([crop.image for crop in crops])).to(device).permute(0, 3, 1, 2) / 255
+        )
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            raw = self.network(images)
+        labelled = torch.from_numpy(np.array([crop.labelled for crop in crops])).to(device)[..., None]
+        raw = {
+            **raw,
+            "boxes": raw["boxes"].float(),
+            "scores": raw["scores"].float().where(labelled, SILENT_LOGIT),
+        }
+        rows = torch.from_numpy(
+            np.concatenate([np.insert(crop.boxes, 0, index, axis=1) for index, crop in enumerate(crops)])
+        ).float()
+        corners = rows[:, 2:].view(-1, 2, 2) / torch.tensor([width, height])
+        boxes = torch.cat([corners.mean(dim=1), corners[:, 1] - corners[:, 0]], dim=1)
+        loss = self._loss = self._loss or v8DetectionLoss(self.network)
+        terms, _ = loss(raw, {"batch_idx": rows[:, 0], "cls": rows[:, 1], "bboxes": boxes})
+        return dict(zip(("box", "class", "sides"), terms / count, strict=True))
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())

@@ -1,0 +1,181 @@
+"""YOLOv5 as Ultralytics builds it, on its own backbone or on one that ImageNet trained."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import Any, cast
+
+import safetensors.torch
+import torch
+import yaml
+from torch import Tensor, nn
+
+from pitsight.errors import InputError, UnavailableError
+from pitsight_training.camera.settings import PRETRAINED
+from pitsight_training.camera.ultralytics_setup import (
+    YOLOV5_YAML,
+    DetectionModel,
+    TorchVision,
+    torch_safe_load,
+)
+
+BACKBONE_REPOSITORY = "timm/mobilenetv3_large_100.ra_in1k"
+IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+SIZE_OF_STEM = {16: "n", 32: "s", 48: "m", 64: "l", 80: "x"}
+MOBILENET_OPTIONS = "mobilenet_v3_large", None, True, 4, True
+"""No download; without its last two blocks and its classifier; giving every block's output."""
+MOBILENET = [  # As long as YOLOv5's own, and ending where its neck expects.
+    [-1, 1, "TorchVision", [160, *MOBILENET_OPTIONS]],
+    [0, 1, "Index", [24, 4]],
+    [-1, 1, "Conv", [128, 3, 2]],
+    [0, 1, "Index", [40, 7]],
+    [[-1, 2], 1, "Concat", [1]],
+    [0, 1, "Index", [112, 13]],
+    [-1, 1, "nn.Identity", []],
+    [0, 1, "Index", [160, 15]],
+    [-1, 1, "Conv", [1024, 1, 1]],
+    [-1, 1, "SPPF", [1024, 5]],
+]
+
+
+def build(recipe: str, classes: int) -> Any:
+    design = {
+        **yaml.safe_load(YOLOV5_YAML.read_bytes()),
+        "scale": "n" if recipe == PRETRAINED else recipe[-1],
+    }
+    if recipe != PRETRAINED:
+        return DetectionModel(design, nc=classes, verbose=False)
+    network = DetectionModel({**design, "backbone": MOBILENET}, nc=classes, verbose=False)
+    # Kept as ImageNet left it: tuned on simulation, it would forget what real things look like.
+    _fused(network.model[0]).requires_grad_(False).register_forward_pre_hook(_as_imagenet)
+    return network
+
+
+def _fused(backbone: nn.Module) -> nn.Module:
+    """With each normalisation folded into its convolution."""
+    for block in list(backbone.eval().modules()):
+        if isinstance(block, nn.Sequential) and len(block) > 1 and isinstance(block[1], nn.BatchNorm2d):
+            block[1].eps = 1e-5
+            block[0], block[1] = (
+                nn.utils.fuse_conv_bn_eval(cast(nn.Conv2d, block[0]), block[1]),
+                nn.Identity(),
+            )
+    return backbone
+
+
+def _as_imagenet(backbone: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    mean, deviation = (
+        inputs[0].new_tensor(values).view(1, 3, 1, 1) for values in (IMAGENET_MEAN, IMAGENET_DEVIATION)
+    )
+    return inputs[0] * (1 / deviation) - mean / deviation
+
+
+def load_backbone(network: Any, data: bytes | None) -> None:
+    """From the bytes of timm's safetensors file, or else from the model hub."""
+    try:
+        given = safetensors.torch.load(data or _downloaded())
+        plain = TorchVision(*MOBILENET_OPTIONS)
+        fields = ("weight", "bias", "running_mean", "running_var", "num_batches_tracked")
+        layers = (
+            "conv_stem",
+            "conv_pw",
+            "bn1",
+            "conv_dw",
+            "bn2",
+            "conv_reduce",
+            "conv_expand",
+            "conv_pwl",
+            "bn3",
+        )
+        first_block = ("conv_dw", "bn1", "conv_pw", "bn2")
+
+        def place(name: str) -> tuple[int, ...]:
+            *path, layer, field = name.split(".")
+            order = first_block if path[1:] == ["0", "0"] else layers
+            return *(map(int, path[1:3]) if path else (-1, -1)), order.index(layer), fields.index(field)
+
+        names = sorted(
+            (
+                name
+                for name in given
+                if name.startswith(("conv_stem", "bn1", *(f"blocks.{stage}" for stage in range(6))))
+            ),
+            key=place,
+        )
+        plain.load_state_dict(
+            {key: given[name] for key, name in zip(plain.state_dict(), names, strict=False)}
+        )
+        network.model[0].load_state_dict(_fused(plain).state_dict())
+    except (safetensors.SafetensorError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"The weights for {PRETRAINED} must be model.safetensors of {BACKBONE_REPOSITORY}."
+        ) from error
+
+
+def _downloaded() -> bytes:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(BACKBONE_REPOSITORY, "model.safetensors")).read_bytes()
+    except Exception as error:  # The hub's client fails in many ways.
+        raise UnavailableError(
+            f"Cannot download {BACKBONE_REPOSITORY}; give its model.safetensors as 'weights', or "
+            "use --from harbour-camera, which holds it."
+        ) from error
+
+
+def read_checkpoint(data: bytes, name: str) -> tuple[str, dict[str, Tensor]]:
+    """The recipe and weights of an Ultralytics .pt file. Nothing but its layers and tensors is unpickled."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "given.pt")).write_bytes(data)
+        try:
+            saved, _ = torch_safe_load(path, safe_only=True)
+            weights = (saved.get("ema") or saved["model"]).float().state_dict()
+            stem = weights["model.0.conv.weight"].shape
+            if stem[1:] != (3, 6, 6) or "model.24.dfl.conv.weight" not in weights:
+                raise KeyError("another architecture")
+            return f"yolov5{SIZE_OF_STEM[stem[0]]}", weights
+        except Exception as error:  # Ultralytics and pickle fail in many ways.
+            raise InputError(
+                f"{name} is not a YOLOv5 checkpoint of the `ultralytics` package, such as yolov5nu.pt; "
+                "those of the classic yolov5 repository, and files that hold code, cannot be read."
+            ) from error
+
+
+def for_classes(
+    weights: dict[str, Tensor], before: list[str], network: Any, classes: list[str]
+) -> dict[str, Tensor]:
+    """The weights with each class's output moved to its new place. A new class starts afresh."""
+    moved = dict(weights)
+    for name, fresh in network.state_dict().items():
+        if re.fullmatch(r"model\.24\.cv3\.\d\.2\.\w+", name) and weights[name].shape[1:] == fresh.shape[1:]:
+            rows = [
+                weights[name][before.index(label)] if label in before else row
+                for label, row in zip(classes, fresh, strict=True)
+            ]
+            moved[name] = torch.stack([row.float() for row in rows])
+    return moved
+
+
+class Deployed(nn.Module):
+    """What is exported: 8-bit pixels in and raw columns out, so that only likely cells are decoded."""
+
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        *body, head = self.network.model
+        outputs: list[Any] = [pixels.permute(0, 3, 1, 2).float() * (1 / 255)]
+
+        def inputs(layer: Any) -> Any:
+            sources = [
+                outputs[index + (index >= 0)]
+                for index in ([layer.f] if isinstance(layer.f, int) else layer.f)
+            ]
+            return sources[0] if isinstance(layer.f, int) else sources
+
+        for layer in body:
+            outputs.append(layer(inputs(layer)))
+        raw = head.forward_head(inputs(head), **head.one2many)
+        return torch.cat([raw["boxes"], raw["scores"]], dim=1)

@@ -1,0 +1,29 @@
+"""How long training runs, and how far it has come."""
+
+from dataclasses import dataclass, field
+
+from pydantic import Field
+
+from pitsight.settings import Settings
+
+
+class Schedule(Settings):
+    seed: int = Field(0, ge=0, lt=2**63)
+    steps: int = Field(ge=1)
+    minutes: float | None = Field(None, gt=0)
+    """Optimise for this long instead of for `steps`. The result then depends on the machine's speed."""
+    learning_rate: float = Field(gt=0)
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    device: str = "cpu"
+    history: list[dict[str, float]] = field(default_factory=list)
+    """Mean loss terms, each with the step at which its stretch ended."""
+
+    def share_of(self, schedule: Schedule) -> float:
+        return min(
+            self.seconds / (60 * schedule.minutes) if schedule.minutes else self.step / schedule.steps, 1.0
+        )

@@ -1,0 +1,1 @@
+"""The camera task: pictures, their boxes, and the predictor."""

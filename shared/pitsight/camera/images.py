@@ -1,0 +1,150 @@
+"""Pictures as upright 8-bit RGB arrays, from files, bytes or other arrays."""
+
+import io
+import os
+import warnings
+from pathlib import Path
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps
+
+from pitsight.arrays import Array
+from pitsight.camera.endings import is_video
+from pitsight.errors import InputError
+
+ImageSource: TypeAlias = str | os.PathLike[str] | bytes | Array | Image.Image
+
+FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "TGA")
+MAX_PIXELS = 120_000_000
+MAX_FILE_BYTES = 1 << 30
+JPEG_QUALITY = 92
+TURNED_SIDEWAYS = (5, 6, 7, 8)
+ORIENTATION = 0x0112
+
+# The limit here is MAX_PIXELS, which is above that at which Pillow warns.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def load_image(source: ImageSource) -> Array:
+    """(H, W, 3). An array is RGB, RGBA or grey; floats run from 0 to 1."""
+    return load_reduced(source, None)[0]
+
+
+def load_reduced(source: ImageSource, longest: int | None) -> tuple[Array, tuple[int, int]]:
+    """As `decode_reduced`, from any source."""
+    if isinstance(source, bytes):
+        return decode_reduced(source, "The image", longest)
+    if isinstance(source, str | os.PathLike):
+        if is_video(source):
+            raise InputError(f"{source} is a video; give each frame of `pitsight.read_video` in turn.")
+        return decode_reduced(read_bytes(Path(source)), str(source), longest)
+    pixels = _pixels(source) if isinstance(source, Image.Image) else _rgb(np.asarray(source))
+    return pixels, (pixels.shape[1], pixels.shape[0])
+
+
+def source_name(source: ImageSource) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over 1 GiB, which is too large for a picture.")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def decode(data: bytes, name: str) -> Array:
+    return decode_reduced(data, name, None)[0]
+
+
+def decode_reduced(
+    data: bytes, name: str, longest: int | None, most_pixels: int = MAX_PIXELS
+) -> tuple[Array, tuple[int, int]]:
+    """The picture, and its true width and height. A JPEG may come smaller, but not below `longest`."""
+    try:
+        image = Image.open(io.BytesIO(data), formats=FORMATS)
+        (width, height), shrink = image.size, (longest or 1 << 30) / max(image.size)
+        if width * height > most_pixels:
+            raise Image.DecompressionBombError
+        is_sideways = image.getexif().get(ORIENTATION) in TURNED_SIDEWAYS
+        # Only by a factor that divides both sides, as a rounded-up last block would shift every box.
+        factor = max(n for n in (1, 2, 4, 8) if n == 1 or (n * shrink <= 1 and width % n == height % n == 0))
+        image.draft("RGB", (width // factor, height // factor))
+        pixels = _pixels(image, data)
+        is_reduced = factor > 1 and image.format in ("JPEG", "MPO")
+        if not is_reduced:
+            return pixels, (pixels.shape[1], pixels.shape[0])
+        return pixels, (height, width) if is_sideways else (width, height)
+    except Image.DecompressionBombError:
+        raise InputError(f"{name} has over {most_pixels // 10**6} million pixels; make it smaller.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, cv2.error) as error:
+        raise InputError(f"{name} is truncated, damaged or not a JPEG, PNG or TIFF picture.") from error
+
+
+def orientation_of(data: bytes) -> int:
+    """The EXIF tag of a picture that decodes. 1 is upright."""
+    orientation = Image.open(io.BytesIO(data), formats=FORMATS).getexif().get(ORIENTATION, 1)
+    return int(orientation) if orientation in range(2, 9) else 1
+
+
+def _pixels(image: Image.Image, data: bytes = b"") -> Array:
+    is_deep = image.mode in ("RGB", "RGBA") and ";16" in str(
+        [tile.args for tile in getattr(image, "tile", [])]
+    )
+    if (
+        is_deep and data
+    ):  # Pillow would keep each value's high byte, which leaves a 12-bit camera's picture dark.
+        return _rgb(
+            np.asarray(
+                cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+            )
+        )
+    if image.getexif().get(ORIENTATION, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    return _rgb(
+        np.asarray(image if image.mode in ("RGB", "F") or image.mode[0] == "I" else image.convert("RGB"))
+    )
+
+
+def _rgb(array: Array) -> Array:
+    pixels = array[..., None] if array.ndim == 2 else array
+    if pixels.ndim != 3 or pixels.shape[2] > 4 or not pixels.size or pixels.dtype.kind not in "uif":
+        raise InputError(f"An image is height × width × 1 to 4 numbers, not {array.shape} of {array.dtype}.")
+    if pixels.shape[0] * pixels.shape[1] > MAX_PIXELS:
+        raise InputError(f"The image has over {MAX_PIXELS // 10**6} million pixels; make it smaller.")
+    pixels = pixels[..., : 3 if pixels.shape[2] > 2 else 1]
+    if pixels.dtype != np.uint8:
+        pixels = _eight_bits(pixels)
+    return np.ascontiguousarray(pixels if pixels.shape[2] == 3 else np.repeat(pixels, 3, axis=2))
+
+
+def _eight_bits(pixels: Array) -> Array:
+    """White is the top of the fewest bits, from 8, 10, 12, 14 and 16, that hold every value."""
+    highest = float(pixels.max())
+    if not np.isfinite(highest):
+        raise InputError("The image has values that are not finite.")
+    whites = [*([1.0] if pixels.dtype.kind == "f" else []), 255, 1023, 4095, 16383, 65535, highest]
+    white = next(white for white in whites if highest <= white * (1.5 if white == 1 else 1))
+    scaled: Array = np.rint(pixels.astype(np.float32) * np.float32(255 / white))
+    return scaled.clip(0, 255).astype(np.uint8)
+
+
+def resized(image: Array, width: int, height: int) -> Array:
+    """Without aliasing."""
+    across, down = image.shape[1] / width, image.shape[0] / height
+    if across.is_integer() and down.is_integer():
+        return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+    # Averaging by areas is slow for other factors. Halving is quick, and leaves too little to alias.
+    while min(image.shape[1] / width, image.shape[0] / height) >= 2:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)
+
+
+def to_jpeg(image: Array, quality: int = JPEG_QUALITY) -> bytes:
+    return cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), (cv2.IMWRITE_JPEG_QUALITY, quality))[
+        1
+    ].tobytes()
