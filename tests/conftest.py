@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from pitsight.camera.dataset import samples as camera_samples
 from pitsight.items import Dataset
 from pitsight.lidar.dataset import samples
 from pitsight_console import Server, Workspace
@@ -37,6 +38,32 @@ def mine(tmp_path_factory):
         workspace.simulate("mine", preset, frames=36, seed=seed, preset=preset, config={"frames_per_run": 2})
         workspace.annotate(preset)
     return workspace
+
+
+@pytest.fixture(scope="session")
+def harbour(tmp_path_factory):
+    """A workspace with the recording and dataset `port`, of five routes. Tests may add to it."""
+    workspace = Workspace(tmp_path_factory.mktemp("harbour"))
+    config = {"frames_per_site": 8, "camera": {"width": 480, "height": 270}}
+    workspace.simulate("harbour", "port", frames=40, seed=903, config=config)
+    workspace.annotate("port")
+    return workspace
+
+
+@pytest.fixture(scope="session")
+def pictures(harbour):
+    return list(camera_samples(harbour.store, harbour.get(Dataset, "port")))
+
+
+@pytest.fixture(scope="session")
+def boat_picture(pictures):
+    """The daylit frame with the largest vessel that is in plain view."""
+
+    def plainest(sample):
+        whole = [one.box for one in sample.frame.objects if one.label == "vessel" and one.visible > 0.9]
+        return (sample.frame.time == "afternoon") * max((box[2] - box[0] for box in whole), default=0)
+
+    return max(pictures, key=plainest)
 
 
 @pytest.fixture(scope="session")

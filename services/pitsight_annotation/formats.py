@@ -15,14 +15,13 @@ def task_of_labels(path: Path) -> str | None:
     """None for raw scans."""
     if not path.is_dir():
         return "camera" if path.suffix.lower() in (".zip", ".json", ".yaml", ".yml") else None
-    if is_labelled(path):
-        return "lidar"
-    if any(file.suffix.lower() in RAW_ENDINGS for file in path.iterdir()):
-        return None
-    # `os.walk`, as `rglob` would not enter a folder of pictures that is a link.
-    names = (
+    # `os.walk`, as `rglob` would not enter a folder that is a link.
+    names = {
         name.lower() for _, _, own in islice(os.walk(path, followlinks=True), MOST_FOLDERS) for name in own
-    )
-    return (
-        "camera" if any(name.endswith((*IMAGE_ENDINGS, "obj.names", "data.yaml")) for name in names) else None
-    )
+    }
+    endings = {Path(name).suffix for name in names}
+    if names & {"data.yaml", "obj.names"} or (
+        endings & set(IMAGE_ENDINGS) and not endings & set(RAW_ENDINGS)
+    ):
+        return "camera"
+    return "lidar" if is_labelled(path) else None

@@ -9,7 +9,7 @@ from plyfile import PlyData, PlyElement
 from pitsight.errors import InputError
 from pitsight.geometry.transforms import transform, wrap_angle
 from pitsight.items import Dataset
-from pitsight_annotation.lidar.grouping import deal
+from pitsight_annotation.grouping import deal
 from pitsight_annotation.splits import SplitSettings
 
 
@@ -140,7 +140,7 @@ def test_splits_come_from_folders_or_from_lists_of_file_names(workspace, varied,
 
 def test_one_long_run_among_short_ones_mostly_trains():
     signatures = [np.full(48, place) for place, frames in enumerate((5, 110, 5)) for _ in range(frames)]
-    splits = [split for _, split in deal(signatures, SplitSettings())]
+    splits = [split for _, split in deal(signatures, 0.35, SplitSettings())]
     assert splits.count("train") > 70
     assert min(splits.count("val"), splits.count("test"), splits.count(None)) > 0
 

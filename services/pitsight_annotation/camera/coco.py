@@ -27,6 +27,7 @@ from pitsight_annotation.camera.picture_files import write_picture
 
 TASK = "camera"
 MAX_BYTES, SNIFFED_BYTES = 1 << 30, 1 << 16
+SIZE_SLACK = 0.005
 
 
 class _Part(BaseModel):
@@ -220,7 +221,8 @@ def _objects(
 ) -> list[LabelledObject]:
     """Boxes drawn on a picture as it is stored, and not as its EXIF tag turns it, are turned with it."""
     size = image.width or shape.width, image.height or shape.height
-    is_turned = size != (shape.width, shape.height)
+    # Roboflow's sizes can be a few pixels off, from rounding.
+    is_turned = max(abs(size[0] - shape.width), abs(size[1] - shape.height)) > SIZE_SLACK * max(size)
     if is_turned and (size != (shape.height, shape.width) or shape.orientation < 5):
         raise InputError(
             f"{_place(source, 'images', index)} says that {image.file_name} is {size[0]} × {size[1]}, "

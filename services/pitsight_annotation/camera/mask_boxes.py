@@ -22,6 +22,8 @@ SIDE_GAP_SHARE = 0.2
 """Pieces at one side of the frame meet beyond it if their gap is at most this share of their span."""
 SLIVER_SHARE, SLIVER_PX, SLIVER_REACH = 0.1, 3.0, 0.01
 """A piece this much smaller than another, this thin, and this near to its box, is one of its wires."""
+SPECK_SHARE, SPECK_FILL = 0.01, 0.55
+"""So is a piece this much smaller still that fills only so much of its own box, as rigging does."""
 
 
 def mask_boxes(mask: Array, palette: Palette) -> list[tuple[str, tuple[int, int, int, int]]]:
@@ -51,6 +53,7 @@ def _join_nearby(parents: Ints, pieces: Ints, width: int, reach: float) -> None:
     for small in range(len(pieces)):
         left, top, right, bottom, pixels, entry = pieces[small]
         is_thin, host, nearest = pixels <= SLIVER_PX * max(right - left, bottom - top), -1, reach
+        is_sparse = pixels <= SPECK_FILL * (right - left) * (bottom - top)
         for large in range(len(pieces)):
             other = pieces[large]
             if large == small or other[5] != entry or other[4] < pixels:
@@ -62,7 +65,8 @@ def _join_nearby(parents: Ints, pieces: Ints, width: int, reach: float) -> None:
             at_one_side = left == other[0] == 0 or right == other[2] == width
             if at_one_side and down <= SIDE_GAP_SHARE * (max(bottom, other[3]) - min(top, other[1])):
                 parents[root_of(parents, small)] = root_of(parents, large)
-            if is_thin and pixels <= SLIVER_SHARE * other[4] and max(across, down) <= nearest:
+            is_speck = is_sparse and pixels <= SPECK_SHARE * other[4]
+            if (is_speck or (is_thin and pixels <= SLIVER_SHARE * other[4])) and max(across, down) <= nearest:
                 host, nearest = large, max(across, down)
         if host >= 0:
             parents[root_of(parents, small)] = root_of(parents, host)
@@ -116,6 +120,8 @@ def _join_across(
             # What also lies on the far side of either piece is behind it.
             is_behind = start[before] > 0 and colour[before - 1] == colour[gap]
             is_behind |= run + 1 < len(line) and line[run + 1] == line[run] and colour[run + 1] == colour[gap]
+            # Unless it reaches lower than both, as what is nearer does.
+            is_behind &= entries[gap] < 0 or pieces[piece_of[gap], 3] <= max(one[3], other[3])
             is_hidden &= not (is_behind or (entries[gap] < 0 and (backdrop == colour[gap]).any()))
         pair = piece_of[before] * len(pieces) + piece_of[run]
         facing[pair], bridged[pair] = facing.get(pair, 0) + 1, bridged.get(pair, 0) + is_hidden

@@ -83,7 +83,7 @@ def pieces_of(runs: Runs, entries: Ints) -> tuple[Ints, Ints]:
         root = root_of(parents, run)
         if numbers[root] < 0:
             numbers[root], count = count, count + 1
-            pieces[numbers[root]] = start[run], line[run], end[run], 0, 0, np.int32(entries[run])
+            pieces[numbers[root]] = np.array([start[run], line[run], end[run], 0, 0, entries[run]])
         own = pieces[numbers[root]]
         own[0], own[2], own[3] = min(own[0], start[run]), max(own[2], end[run]), line[run] + 1
         own[4] += end[run] - start[run]

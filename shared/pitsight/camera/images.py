@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from pitsight.arrays import Array
 from pitsight.camera.endings import is_video
@@ -70,11 +70,17 @@ def decode_reduced(
         (width, height), shrink = image.size, (longest or 1 << 30) / max(image.size)
         if width * height > most_pixels:
             raise Image.DecompressionBombError
+        if is_deep(image):
+            # Pillow would keep each value's high byte, which leaves a 12-bit camera's picture dark.
+            deep = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+            if deep is None:
+                raise OSError("damaged")
+            return _rgb(deep), (deep.shape[1], deep.shape[0])
         is_sideways = image.getexif().get(ORIENTATION) in TURNED_SIDEWAYS
         # Only by a factor that divides both sides, as a rounded-up last block would shift every box.
         factor = max(n for n in (1, 2, 4, 8) if n == 1 or (n * shrink <= 1 and width % n == height % n == 0))
         image.draft("RGB", (width // factor, height // factor))
-        pixels = _pixels(image, data)
+        pixels = _pixels(image)
         is_reduced = factor > 1 and image.format in ("JPEG", "MPO")
         if not is_reduced:
             return pixels, (pixels.shape[1], pixels.shape[0])
@@ -91,18 +97,12 @@ def orientation_of(data: bytes) -> int:
     return int(orientation) if orientation in range(2, 9) else 1
 
 
-def _pixels(image: Image.Image, data: bytes = b"") -> Array:
-    is_deep = image.mode in ("RGB", "RGBA") and ";16" in str(
-        [tile.args for tile in getattr(image, "tile", [])]
-    )
-    if (
-        is_deep and data
-    ):  # Pillow would keep each value's high byte, which leaves a 12-bit camera's picture dark.
-        return _rgb(
-            np.asarray(
-                cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
-            )
-        )
+def is_deep(opened: ImageFile.ImageFile) -> bool:
+    """Whether it has 16 bits of colour. Ask before its pixels or tags are read."""
+    return opened.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in opened.tile) and opened.format in ("PNG", "TIFF")
+
+
+def _pixels(image: Image.Image) -> Array:
     if image.getexif().get(ORIENTATION, 1) != 1:
         image = ImageOps.exif_transpose(image)
     return _rgb(
