@@ -1,18 +1,15 @@
 """Cloud in, boxes out: mine-lidar beside the `pointpillars` recipe in eager PyTorch, in one run."""
 
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import safetensors.torch
 import torch
 
+from benchmarks.timing import median_ms
 from pitsight.items import Dataset
 from pitsight.lidar.dataset import samples
 from pitsight.lidar.pointpillars_spec import PointPillarsSpec, Widths
@@ -22,16 +19,6 @@ from pitsight_training.lidar.pointpillars_network import PointPillars
 
 WINDOW_M = 175.2
 ROUNDS = 3
-
-
-def median_ms(action: Callable[[Any], object], inputs: Sequence[Any]) -> float:
-    action(inputs[0])
-    times = []
-    for value in inputs:
-        started = time.perf_counter()
-        action(value)
-        times.append(1000 * (time.perf_counter() - started))
-    return statistics.median(times)
 
 
 def eager_baseline(workspace: Workspace) -> LidarPredictor:

@@ -8,18 +8,17 @@ from torch import Tensor, nn
 
 from pitsight.items import Model
 from pitsight.store import Readable, Store
-from pitsight_training.onnx_export import Graph, to_onnx
 
 
 def write_model_files(
     store: Store,
     model: Model,
     network: nn.Module,
-    graphs: Mapping[str, Graph],
+    graphs: Mapping[str, bytes],
     history: list[dict[str, float]],
     half: bool = False,
 ) -> None:
-    """`half` stores kernels in float16, which halves the files. The networks still run in float32."""
+    """`half` stores kernels in float16, which halves their file."""
     weights = {
         name: value.half() if half and value.ndim > 1 else value
         for name, value in network.state_dict().items()
@@ -27,7 +26,7 @@ def write_model_files(
     store.put(model.key("weights.safetensors"), safetensors.torch.save(weights))
     store.put(model.key("history.json"), json.dumps(history).encode())
     for name, graph in graphs.items():
-        store.put(model.key(f"onnx/{name}.onnx"), to_onnx(graph, half))
+        store.put(model.key(f"onnx/{name}.onnx"), graph)
 
 
 def load_fitting(network: nn.Module, weights: Mapping[str, Tensor]) -> None:

@@ -155,27 +155,3 @@ def for_classes(
             ]
             moved[name] = torch.stack([row.float() for row in rows])
     return moved
-
-
-class Deployed(nn.Module):
-    """What is exported: 8-bit pixels in and raw columns out, so that only likely cells are decoded."""
-
-    def __init__(self, network: Any) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        *body, head = self.network.model
-        outputs: list[Any] = [pixels.permute(0, 3, 1, 2).float() * (1 / 255)]
-
-        def inputs(layer: Any) -> Any:
-            sources = [
-                outputs[index + (index >= 0)]
-                for index in ([layer.f] if isinstance(layer.f, int) else layer.f)
-            ]
-            return sources[0] if isinstance(layer.f, int) else sources
-
-        for layer in body:
-            outputs.append(layer(inputs(layer)))
-        raw = head.forward_head(inputs(head), **head.one2many)
-        return torch.cat([raw["boxes"], raw["scores"]], dim=1)

@@ -47,6 +47,7 @@ class CameraTraining(Schedule):
     hold_out: HoldOut | None = None
     classes: Names | None = None
     threshold: float | None = Field(None, ge=0, le=1)
+    int8: bool = True
     augment: AugmentSettings = AugmentSettings()
 
 

@@ -15,6 +15,7 @@ from pitsight.inputs import read_input
 from pitsight.items import Dataset, Model
 from pitsight.jobs import JobContext
 from pitsight.models import load_networks
+from pitsight.runtime import Networks, onnx_network
 from pitsight_training.camera import metrics
 from pitsight_training.camera.crops import Crops, Source
 from pitsight_training.camera.settings import PRETRAINED, CameraTraining, HoldOut, training_settings
@@ -23,6 +24,9 @@ from pitsight_training.tasks import EvaluatePlan, TrainPlan
 DEFAULT_IOU = 0.5
 MOST_VALIDATION_FRAMES, CHECKED_FRAMES = 600, 3
 UNTUNED_THRESHOLD = 0.25
+FEWEST_OBJECTS_FOR_INT8, CALIBRATION_CROPS = 300, 32
+INT8_COST = 0.3
+"""The most points of mAP that 8 bits may lose."""
 
 settings = training_settings
 
@@ -30,9 +34,10 @@ settings = training_settings
 def train(plan: TrainPlan, job: JobContext) -> Model:
     import torch
 
-    from pitsight_training.camera.export import export
+    from pitsight_training.camera.export import checked_graph
     from pitsight_training.camera.learner import CameraLearner
     from pitsight_training.loop import best_device, fit
+    from pitsight_training.model_files import write_model_files
 
     chosen = CameraTraining(**plan.settings)
     classes = plan.classes(chosen.classes)
@@ -56,9 +61,8 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
     torch.manual_seed(chosen.seed)
     recipe, network = _network(chosen, classes, plan.base, job)
     job.log(f"Training {recipe} on {len(training)} frames, on the {best_device().type.upper()}.")
-    progress = fit(
-        CameraLearner(network, chosen, Crops(sources, classes, chosen.input_px, chosen.augment)), chosen, job
-    )
+    crops = Crops(sources, classes, chosen.input_px, chosen.augment)
+    progress = fit(CameraLearner(network, chosen, crops), chosen, job)
     lineage = plan.lineage(groups | {sample.frame.group for sample in validation}, recipe, progress)
     model = Model(
         name=plan.name,
@@ -76,10 +80,41 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
         decode_reduced(one.image_bytes(), one.frame.id, None)
         for one in training[:: len(training) // CHECKED_FRAMES + 1]
     ]
-    export(
-        network, model, progress.history, [network_input(*one, chosen.input_px)[0] for one in checked], job
+    graph = checked_graph(network, [network_input(*one, chosen.input_px)[0] for one in checked])
+    graph, outcomes = _quickest(graph, model, crops if chosen.int8 else None, validation, job)
+    write_model_files(job.store, model, network, {"detect": graph}, progress.history, half=True)
+    return _validated(model, outcomes, job)
+
+
+def _quickest(
+    graph: bytes, model: Model, crops: Crops | None, validation: Sequence[Sample], job: JobContext
+) -> tuple[bytes, list[metrics.Outcome]]:
+    """The graph to store, and its outcomes: in 8 bits if enough objects show that this costs little."""
+    from pitsight_training.onnx_shrinking import halved, quantised
+
+    def tried(form: bytes) -> tuple[bytes, list[metrics.Outcome]]:
+        return form, score(model, {"detect": onnx_network(form)}, validation, job)
+
+    exact = tried(halved(graph))
+    objects = sum(label in model.classes for sample in validation for label in sample.frame.scored_labels())
+    if not crops or objects < FEWEST_OBJECTS_FOR_INT8:
+        return exact
+    # Varied crops, so that the ranges also hold for pictures unlike the training's.
+    examples = (
+        crops.draw((model.predictor["input_px"],) * 2, rng).image[None]
+        for rng in np.random.default_rng(0).spawn(CALIBRATION_CROPS)
     )
-    return _validated(model, validation, job)
+    quick = tried(halved(quantised(graph, ((image, np.zeros(1, np.float32)) for image in examples))))
+    before, after = (
+        metrics.table(outcomes, model.classes, DEFAULT_IOU, model.threshold)[0]
+        for _, outcomes in (exact, quick)
+    )
+    cost = max(before.ap50 - after.ap50, before.ap50_95 - after.ap50_95)
+    job.log(
+        f"In 8 bits the validation mAP is {cost:.2f} points lower, so that form is "
+        f"{'not ' * (cost > INT8_COST)}used."
+    )
+    return exact if cost > INT8_COST else quick
 
 
 def _training_frames(dataset: Dataset, held: HoldOut | None, job: JobContext) -> list[Sample]:
@@ -113,10 +148,9 @@ def _network(
     return recipe, network
 
 
-def _validated(model: Model, validation: Sequence[Sample], job: JobContext) -> Model:
-    """The model with its operating threshold and figures, from the exported graph."""
-    outcomes = score(model, validation, job)
-    labelled = {label for sample in validation for label in sample.frame.scored_labels()}
+def _validated(model: Model, outcomes: list[metrics.Outcome], job: JobContext) -> Model:
+    """The model with its operating threshold and figures."""
+    labelled = {label for outcome in outcomes for label in outcome.frame.scored_labels()}
     if not (classes := [label for label in model.classes if label in labelled]):
         job.log(f"There are no validation objects, so the threshold is {model.threshold} and not tuned.")
         return model
@@ -140,7 +174,7 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
 
     model, frames = plan.model, list(samples(job.store, plan.dataset, plan.split))
     unseen = plan.unseen(frames)
-    outcomes = score(model, unseen, job)
+    outcomes = score(model, load_networks(job.catalog, model), unseen, job)
     if not (rows := metrics.table(outcomes, plan.dataset.classes, plan.iou, model.threshold)):
         raise InputError(f"The unseen frames of '{plan.dataset.name}' have no objects to score; add more.")
     labelled = {label for sample in unseen for label in sample.frame.scored_labels()}
@@ -153,8 +187,10 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
     return evaluation
 
 
-def score(model: Model, frames: Sequence[Sample], job: JobContext) -> list[metrics.Outcome]:
-    predictor, outcomes = CameraPredictor(model, load_networks(job.catalog, model)), []
+def score(
+    model: Model, networks: Networks, frames: Sequence[Sample], job: JobContext
+) -> list[metrics.Outcome]:
+    predictor, outcomes = CameraPredictor(model, networks), []
     for done, sample in enumerate(frames, 1):
         image, size = decode_reduced(sample.image_bytes(), sample.frame.id, predictor.spec.input_px)
         outcomes.append(

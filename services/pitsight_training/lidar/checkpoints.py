@@ -20,6 +20,7 @@ from pitsight.store import Readable
 from pitsight_training.lidar.pointpillars import graphs_of
 from pitsight_training.lidar.pointpillars_network import PointPillars
 from pitsight_training.model_files import read_weights, write_model_files
+from pitsight_training.onnx_export import to_onnx
 
 TASK = "lidar"
 STEP_COUNTER = "global_step"
@@ -81,7 +82,8 @@ def _import(plan: ImportPlan, job: JobContext) -> Model:
         ),
     )
     job.report(0.5, "exporting to ONNX")
-    write_model_files(job.store, model, network, graphs_of(network, described.spec), history=[])
+    graphs = {name: to_onnx(graph) for name, graph in graphs_of(network, described.spec).items()}
+    write_model_files(job.store, model, network, graphs, history=[])
     return job.catalog.add_model(model)
 
 

@@ -64,6 +64,7 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
     from pitsight_training.lidar.augment import SceneSource
     from pitsight_training.loop import best_device, fit
     from pitsight_training.model_files import write_model_files
+    from pitsight_training.onnx_export import to_onnx
 
     def frames(split: Split) -> list[Sample]:
         return [sample for dataset in plan.datasets for sample in samples(job.store, dataset, split)]
@@ -99,7 +100,8 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
         lineage=lineage,
     )
     job.report(1.0, "exporting to ONNX")
-    write_model_files(job.store, model, learner.network, learner.graphs(), progress.history)
+    graphs = {name: to_onnx(graph) for name, graph in learner.graphs().items()}
+    write_model_files(job.store, model, learner.network, graphs, progress.history)
     return _validated(model, validation, job)
 
 

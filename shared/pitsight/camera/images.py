@@ -99,7 +99,11 @@ def orientation_of(data: bytes) -> int:
 
 def is_deep(opened: ImageFile.ImageFile) -> bool:
     """Whether it has 16 bits of colour. Ask before its pixels or tags are read."""
-    return opened.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in opened.tile) and opened.format in ("PNG", "TIFF")
+    return (
+        opened.mode in ("RGB", "RGBA")
+        and any(";16" in str(tile.args) for tile in opened.tile)
+        and opened.format in ("PNG", "TIFF")
+    )
 
 
 def _pixels(image: Image.Image) -> Array:

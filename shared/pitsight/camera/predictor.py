@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -12,11 +11,11 @@ from pitsight.camera.answers import ImageAnswer, ImageDetection, ImageSearch
 from pitsight.camera.images import ImageSource, load_reduced, resized, source_name
 from pitsight.errors import BlindError
 from pitsight.items import Model, Record
-from pitsight.runtime import Networks
+from pitsight.runtime import Network, Networks
 from pitsight.scores import check_score
 
-STRIDES, BINS, PADDING = (8, 16, 32), 16, 114
-MOST_CANDIDATES, MOST_BOXES = 3000, 300
+FINEST_STRIDE, COARSEST_STRIDE, PADDING = 8, 32, 114
+MOST_BOXES = 300
 
 
 class CameraSpec(Record):
@@ -56,7 +55,7 @@ class CameraPredictor:
             ImageDetection(label=model.classes[label], score=score, box=box, model=model.reference)
             for box, score, label in rows
         ]
-        smallest_px = round(STRIDES[0] * max(size) / min(self.spec.input_px, max(image.shape[:2])), 1)
+        smallest_px = round(FINEST_STRIDE * max(size) / min(self.spec.input_px, max(image.shape[:2])), 1)
         search = ImageSearch(
             model=model.reference, classes=model.classes, min_score=min_score, smallest_px=smallest_px
         )
@@ -68,7 +67,7 @@ class CameraPredictor:
 
     def find(self, image: Array, size: tuple[int, int], min_score: float) -> Found:
         batch, fitted = network_input(image, size, self.spec.input_px)
-        found = decoded(self._network(batch)[0], batch.shape[1:3], min_score)
+        found = candidates(self._network, batch, min_score)
         boxes = (found.boxes * np.tile(np.divide(size, fitted), 2)).clip(0, np.tile(size, 2))
         extents = boxes[:, 2:] - boxes[:, :2]
         real = np.flatnonzero(extents.min(axis=1, initial=1) > 0)
@@ -97,30 +96,17 @@ def detect_in(
 def network_input(image: Array, size: tuple[int, int], input_px: int) -> tuple[Array, tuple[int, int]]:
     """A batch of one, padded right and below, and the width and height of the picture in it."""
     width, height = (max(round(side * input_px / max(size)), 1) for side in size)
-    padding = 0, -height % STRIDES[-1], 0, -width % STRIDES[-1]
+    padding = 0, -height % COARSEST_STRIDE, 0, -width % COARSEST_STRIDE
     padded = cv2.copyMakeBorder(
         resized(image, width, height), *padding, cv2.BORDER_CONSTANT, value=(PADDING,) * 3
     )
     return padded[None], (width, height)
 
 
-def decoded(output: Floats, shape: tuple[int, ...], min_score: float) -> Found:
-    """`output` has a column for each cell: four sides' distributions of distance, then class logits."""
-    logits = output[4 * BINS :]
-    scores = sigmoid(logits.max(axis=0))
-    cells = np.flatnonzero(scores >= min_score)
-    cells = cells[np.argsort(-scores[cells], kind="stable")[:MOST_CANDIDATES]]
-    sides = output[: 4 * BINS, cells].T.reshape(-1, 4, BINS)
-    weights = np.exp(sides - sides.max(axis=2, keepdims=True))
-    distances, grid = weights @ np.arange(BINS) / weights.sum(axis=2), _cells(*shape)[cells]
-    boxes = (np.tile(grid[:, :2], 2) + distances * (-1, -1, 1, 1)) * grid[:, 2:]
-    return Found(boxes, scores[cells], logits[:, cells].argmax(axis=0))
-
-
-@lru_cache(8)
-def _cells(height: int, width: int) -> Floats:
-    """Rows of x and y, in strides, and the stride."""
-    levels = [
-        (np.indices((height // stride, width // stride)).reshape(2, -1) + 0.5, stride) for stride in STRIDES
-    ]
-    return np.concatenate([np.column_stack([x, y, np.full_like(x, stride)]) for (y, x), stride in levels])
+def candidates(network: Network, batch: Array, min_score: float) -> Found:
+    """In the batch's pixels, with every duplicate."""
+    odds = min(max(min_score, 1e-9), 1 - 1e-9)
+    rows = network(batch, np.array([np.log(odds / (1 - odds)) - 0.01], np.float32)).astype(np.float64)
+    scores = sigmoid(rows[:, 4:].max(axis=1))
+    order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= min_score)]
+    return Found(rows[order, :4], scores[order], rows[order, 4:].argmax(axis=1))

@@ -59,7 +59,12 @@ def test_an_object_cut_in_two_is_one_box(occluder):
         [(BOAT, (100, 124, 160, 150))],
         [(BOAT, (200, 80, 260, 120)), (BUOY, (170, 70, 190, 130))],
         [(BOAT, (165, 100, 175, 106))],
-        [(BOAT, (200, 80, 260, 120)), (BUOY, (60, 40, 100, 116)), (BUOY, (160, 40, 200, 116)), (BUOY, (60, 40, 300, 80))],
+        [
+            (BOAT, (200, 80, 260, 120)),
+            (BUOY, (60, 40, 100, 116)),
+            (BUOY, (160, 40, 200, 116)),
+            (BUOY, (60, 40, 300, 80)),
+        ],
         [(BOAT, (180, 116, 240, 160)), (BUOY, (160, 70, 180, 170))],
     ],
 )
@@ -68,7 +73,10 @@ def test_separate_objects_of_one_colour_stay_apart(others):
 
 
 def test_a_boat_seen_through_a_nearer_ones_rails_is_one_box():
-    rails = [(BUOY, (x, 90, x + 4, 140)) for x in (96, 120, 150)] + [(BUOY, (96, 90, 154, 94)), (BUOY, (90, 120, 160, 150))]
+    rails = [(BUOY, (x, 90, x + 4, 140)) for x in (96, 120, 150)] + [
+        (BUOY, (96, 90, 154, 94)),
+        (BUOY, (90, 120, 160, 150)),
+    ]
     assert _vessels((BOAT, (100, 80, 220, 120)), *rails) == [(100, 80, 220, 120)]
 
 

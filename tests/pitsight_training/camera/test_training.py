@@ -10,8 +10,7 @@ from PIL import Image
 from pitsight.camera.dataset import DatasetFiles, Frame, LabelledObject, Sample
 from pitsight.errors import InputError, PitsightError
 from pitsight.items import Dataset, Model
-from pitsight_training import model_files
-from pitsight_training.camera import networks
+from pitsight_training.camera import export, networks
 from pitsight_training.camera.crops import Crops, Source
 from pitsight_training.camera.settings import AugmentSettings
 from pitsight_training.model_files import read_weights
@@ -108,8 +107,8 @@ def test_a_users_checkpoint_decides_the_size_and_the_start(harbour, tmp_path):
 
 @pytest.mark.system
 def test_an_export_that_gives_other_boxes_is_not_registered(harbour, monkeypatch):
-    starter = harbour.get(Model, "mine-camera")
-    monkeypatch.setattr(model_files, "to_onnx", lambda *_: harbour.catalog.graphs(starter)["detect"])
+    other = harbour.catalog.graphs(harbour.get(Model, "mine-camera"))["detect"]
+    monkeypatch.setattr(export, "to_onnx", lambda _: other)
     with pytest.raises(PitsightError, match="disagrees with the trained one"):
         harbour.train("port", name="swapped", base="harbour-camera", steps=1, config={"batch": 2})
     assert harbour.catalog.versions("swapped") == []
