@@ -77,7 +77,7 @@ def _radiance(shot: Shot, x: int, y: int) -> Vector:
         )
     else:
         colour = _lit(shot, triangle, at, facing, ray, distance, depth, _openness(shot, x, y, depth))
-    haze = dome_colour(sky.dome, (ray[0], ray[1], max(ray[2], 0.03)))
+    haze = dome_colour(sky.glow, (ray[0], ray[1], max(ray[2], 0.03)))
     return _dusty(shot, mix(haze, colour, math.exp(-sky.extinction * distance)), ray, distance)
 
 
@@ -152,7 +152,7 @@ def _lit(
     if gloss > 0.1:
         cosine = clamp(-dot(ray, bumped))
         away = plus(ray, bumped, 2 * cosine)
-        mirrored = dome_colour(sky.dome, away) if away[2] > -0.05 else below
+        mirrored = dome_colour(sky.glow, away) if away[2] > -0.05 else below
         colour = mix(colour, mirrored, gloss * openness * (0.05 + 0.07 * gloss + 0.5 * grazing(cosine)))
         colour = plus(
             colour,

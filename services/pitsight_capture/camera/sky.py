@@ -23,12 +23,15 @@ SKY_COLOURS = {  # At the zenith, at the horizon, and at the horizon under the s
 }
 SUN_COLOURS = {"afternoon": (1.9, 1.78, 1.55), "evening": (1.7, 0.98, 0.5), "night": (0.03, 0.037, 0.055)}
 ROWS, COLUMNS = 96, 128
+GLOW_SIZE, ROUGH_RAD = (24, 6), 0.03
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 
 class Sky(NamedTuple):
     dome: Floats
     """(rows, columns, 3): from the zenith to the horizon by the sine of elevation, and round from −x."""
+    glow: Floats
+    """The same without detail, for haze and for what rough surfaces reflect."""
     towards_sun: Vector
     sunlight: Vector
     ambient: Vector
@@ -74,8 +77,10 @@ def random_sky(weather: Weather, time: Time, rng: np.random.Generator, photo: Fl
     towards_sun, light, ambient, lit_cloud, dark_cloud = (
         (float(x), float(y), float(z)) for x, y, z in vectors
     )
+    dome = np.ascontiguousarray(dome, np.float32)
     return Sky(
-        np.ascontiguousarray(dome, np.float32),
+        dome,
+        dome if photo is None else np.asarray(cv2.resize(dome, GLOW_SIZE, interpolation=cv2.INTER_AREA)),
         towards_sun,
         light,
         ambient,
@@ -141,7 +146,7 @@ def dome_colour(dome: Floats, ray: Vector) -> Vector:
 
 @inlined
 def sky_colour(sky: Sky, textures: Floats, ray: Vector, blur_rad: float) -> Vector:
-    colour = dome_colour(sky.dome, ray)
+    colour = dome_colour(sky.dome if blur_rad < ROUGH_RAD else sky.glow, ray)
     if sky.cloud_cover < -5:
         return colour
     reach = 1 / (abs(ray[2]) + 0.14)

@@ -16,11 +16,22 @@ COCO_IOUS = np.linspace(0.5, 0.95, 10)
 RECALLS = np.linspace(0, 1, 101)
 THRESHOLDS = np.linspace(0.01, 0.99, 99)
 LOWEST_SCORE, MOST_BOXES_PER_CLASS = 0.001, 100
-SIZES = {"small": (0, 32), "medium": (32, 96), "large": (96, np.inf)}
-"""The root of a box's area, were the picture's longer side 640."""
-ANY_SIZE = (0, np.inf)
 RESAMPLINGS, FEWEST_GROUPS = 300, 5
 RIGHT, WRONG, IGNORED = 1, 0, -1
+
+
+@dataclass(frozen=True)
+class Objects:
+    """Those that count. A box on any other is ignored."""
+
+    size: tuple[float, float] = (0, np.inf)
+    """The root of a box's area, were the picture's longer side 640."""
+    least_visible: float = 0.0
+
+
+ALL = Objects()
+SIZES = {"small": Objects((0, 32)), "medium": Objects((32, 96)), "large": Objects((96, np.inf))}
+HALF_VISIBLE = {"half visible or more": Objects(least_visible=0.5)}
 
 
 @dataclass(frozen=True)
@@ -34,15 +45,17 @@ class Outcome:
     def of(cls, frame: Frame, found: Found, classes: list[str]) -> Self:
         return cls(frame, found, [classes[label] for label in found.labels])
 
-    def judged(self, label: str, ious: Floats, size: tuple[float, float] = ANY_SIZE) -> "Judged":
+    def judged(self, label: str, ious: Floats, which: Objects = ALL) -> "Judged":
         truths = np.flatnonzero([item.label == label for item in self.frame.objects])
         boxes = np.flatnonzero([own == label for own in self.labels])[:MOST_BOXES_PER_CLASS]
         true, found = self.frame.boxes()[truths], self.found.boxes[boxes]
         is_crowd = np.array([self.frame.objects[index].is_crowd for index in truths], bool)
-        counts = self._within(true, size) & ~is_crowd
+        shares = [self.frame.objects[index].visible for index in truths]
+        is_shown = np.array([share is None or share >= which.least_visible for share in shares], bool)
+        counts = self._within(true, which.size) & ~is_crowd & is_shown
         partners = _match(overlaps(found, true, is_crowd), counts, is_crowd, ious)
         verdicts = np.where(np.append(counts, False)[partners], RIGHT, IGNORED)
-        verdicts[(partners < 0) & self._within(found, size)] = WRONG
+        verdicts[(partners < 0) & self._within(found, which.size)] = WRONG
         return Judged(
             boxes, self.found.scores[boxes], verdicts, np.append(truths, -1)[partners[0]], truths[counts]
         )
@@ -108,10 +121,8 @@ class Curve:
     """In each frame."""
 
     @classmethod
-    def of(
-        cls, outcomes: Sequence[Outcome], label: str, iou: float, size: tuple[float, float] = ANY_SIZE
-    ) -> Self:
-        judged = [outcome.judged(label, np.append(iou, COCO_IOUS), size) for outcome in outcomes]
+    def of(cls, outcomes: Sequence[Outcome], label: str, iou: float, which: Objects = ALL) -> Self:
+        judged = [outcome.judged(label, np.append(iou, COCO_IOUS), which) for outcome in outcomes]
         scores = np.concatenate([one.scores for one in judged])
         order = np.argsort(-scores, kind="stable")
         frames = np.repeat(np.arange(len(judged)), [len(one.scores) for one in judged])
@@ -159,10 +170,10 @@ class Row(Record):
 
 
 def curves(
-    outcomes: Sequence[Outcome], classes: list[str], iou: float, size: tuple[float, float] = ANY_SIZE
+    outcomes: Sequence[Outcome], classes: list[str], iou: float, which: Objects = ALL
 ) -> dict[str, Curve]:
     """Of the classes that have objects."""
-    every = {label: Curve.of(outcomes, label, iou, size) for label in classes}
+    every = {label: Curve.of(outcomes, label, iou, which) for label in classes}
     return {label: curve for label, curve in every.items() if curve.objects.any()}
 
 
@@ -173,7 +184,7 @@ def operating_threshold(by_class: dict[str, Curve]) -> float:
 
 
 def table(outcomes: Sequence[Outcome], classes: list[str], iou: float, threshold: float) -> list[Row]:
-    """All frames first; then by weather, time of day and size."""
+    """All frames first; then by weather, time of day, size and visibility."""
     rows = _rows(
         curves(outcomes, classes, iou), "all", threshold, resampled([one.frame.group for one in outcomes])
     )
@@ -182,8 +193,9 @@ def table(outcomes: Sequence[Outcome], classes: list[str], iou: float, threshold
         for value in sorted({condition(one.frame) for one in outcomes} - {""}):
             chosen = [one for one in outcomes if condition(one.frame) == value]
             rows += _rows(curves(chosen, classes, iou), value, threshold)
-    for name, size in SIZES.items():
-        rows += _rows(curves(outcomes, classes, iou, size), name, threshold)
+    knows_visible = all(item.visible is not None for one in outcomes for item in one.frame.objects)
+    for name, which in (SIZES | (HALF_VISIBLE if knows_visible else {})).items():
+        rows += _rows(curves(outcomes, classes, iou, which), name, threshold)
     return rows
 
 

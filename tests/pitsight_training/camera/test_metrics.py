@@ -101,3 +101,16 @@ def test_copies_of_a_frame_do_not_narrow_the_interval():
     once, thrice = (metrics.table(outcomes * copies, CLASSES, 0.5, 0.5)[0] for copies in (1, 3))
     assert once.ap50_low < once.ap50 < once.ap50_high
     assert (thrice.ap50_low, thrice.ap50_high) == pytest.approx((once.ap50_low, once.ap50_high), abs=0.5)
+
+
+def test_slivers_count_in_all_but_not_among_the_half_visible():
+    objects = [
+        LabelledObject(label="vessel", box=(x, 0, x + 50, 50), visible=share)
+        for x, share in ((0, 0.9), (100, 0.1), (200, 0.2))
+    ]
+    outcome = _outcome(objects, [objects[0].box, objects[1].box], [0.8, 0.9], [0, 0])
+    rows = {
+        row.subset: (row.objects, row.precision, round(row.recall))
+        for row in metrics.table([outcome], CLASSES, 0.5, 0.5)
+    }
+    assert (rows["all"], rows["half visible or more"]) == ((3, 100, 67), (1, 100, 100))
