@@ -4,11 +4,12 @@ import json
 import math
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from pitsight.camera.dataset import LabelledObject, samples
 from pitsight.errors import InputError
@@ -18,7 +19,7 @@ from pitsight_annotation.camera.folders import (
     Entry,
     Listing,
     Shape,
-    clipped,
+    folded,
     pictures,
     split_named,
     split_of_folder,
@@ -58,10 +59,12 @@ class _Attributes(_Part):
 class _Annotation(_Part):
     image_id: str
     category_id: str
-    bbox: list[float] = Field([], max_length=4)
+    bbox: list[float] | None = Field([], max_length=4)
     segmentation: Any = None
     iscrowd: bool = False
-    attributes: _Attributes = _Attributes()
+    attributes: Annotated[_Attributes, BeforeValidator(lambda own: own if isinstance(own, dict) else {})] = (
+        _Attributes()
+    )
 
 
 class _File(_Part):
@@ -85,14 +88,17 @@ def label_files(files: list[Path]) -> list[Path]:
 
 def read(root: Path, files: list[Path], sources: list[Path]) -> Listing:
     by_name, entries, classes = defaultdict[str, list[Path]](list), [], dict[str, None]()
+    listed: dict[Path, Path] = {}
     for picture in pictures(files):
-        by_name[picture.name.lower()].append(picture)
+        by_name[folded(picture.name)].append(picture)
     for source in sources:
         given = _parsed(source)
         names, images = (
             {one.id: one.name.strip() for one in given.categories},
             {one.id: list[LabelledObject]() for one in given.images},
         )
+        if given.annotations and all(one.bbox and 0 < max(one.bbox) <= 1 for one in given.annotations):
+            raise InputError(f"The boxes in {source} are all within 0 to 1; COCO's are in pixels.")
         if len(images) < len(given.images):
             raise InputError(f"{source} gives two images the same id.")
         for index, one in enumerate(given.annotations):
@@ -135,6 +141,12 @@ def read(root: Path, files: list[Path], sources: list[Path]) -> Listing:
                     f"{_place(source, 'images', index)} names {image.file_name}, which is not in "
                     f"{root}, or is there twice."
                 )
+            if path in listed:
+                raise InputError(
+                    f"{_place(source, 'images', index)} names {path.name}, which {listed[path]} has "
+                    "listed already."
+                )
+            listed[path] = source
             entries.append(
                 Entry(
                     path,
@@ -144,10 +156,6 @@ def read(root: Path, files: list[Path], sources: list[Path]) -> Listing:
                     image.time,
                 )
             )
-    if len({entry.image for entry in entries}) < len(entries):
-        raise InputError(
-            f"{' and '.join(map(str, sources[:2]))} list one picture twice; name the file to import."
-        )
     return Listing(entries, list(classes))
 
 
@@ -160,6 +168,8 @@ def _parsed(source: Path) -> _File:
         raise InputError(f"{source}, line {error.lineno}, is not valid JSON: {error.msg.lower()}.") from None
     except ValidationError as error:
         first = error.errors()[0]
+        if not first["loc"]:
+            raise InputError(f"{source} is not a COCO file, which has 'images' and 'categories'.") from None
         section, index, *keys = (*first["loc"], "", "")
         place = _place(source, str(section), index) if isinstance(index, int) else str(source)
         raise InputError(
@@ -181,19 +191,14 @@ def _place(source: Path, section: str, index: int) -> str:
 
 
 def _box(one: _Annotation) -> tuple[float, float, float, float] | None:
-    if len(one.bbox) == 4:
+    if one.bbox and len(one.bbox) == 4 and (min(one.bbox[2:]) > 0 or not one.segmentation):
         x, y, width, height = one.bbox
         # CVAT gives a turned box as it was before the turn.
         cosine, sine = (abs(turn(math.radians(one.attributes.rotation))) for turn in (math.cos, math.sin))
-        wider, taller = (
-            (width * cosine + height * sine - width) / 2,
-            (width * sine + height * cosine - height) / 2,
-        )
-        return (
-            (x - wider, y - taller, x + width + wider, y + height + taller)
-            if min(width, height) >= 0
-            else None
-        )
+        wider = (width * cosine + height * sine - width) / 2
+        taller = (width * sine + height * cosine - height) / 2
+        corners = x - wider, y - taller, x + width + wider, y + height + taller
+        return corners if min(width, height) >= 0 else None
     try:
         points = [float(value) for polygon in one.segmentation for value in polygon]
         return min(points[::2]), min(points[1::2]), max(points[::2]), max(points[1::2])
@@ -205,13 +210,29 @@ def _located(
     image: _Image, source: Path, split: Split | None, root: Path, by_name: dict[str, list[Path]]
 ) -> Path | None:
     """Only among the folder's own pictures, whatever path the file gives."""
-    parts = PurePosixPath(image.file_name.replace("\\", "/").lower()).parts
-    found = by_name.get(parts[-1], []) if parts else []
-    for preferred in (
-        lambda path: tuple(part.lower() for part in path.parts[-len(parts) :]) == parts,
+    parts = PurePosixPath(folded(image.file_name.replace("\\", "/"))).parts
+    subset = folded(source.stem).removeprefix("instances_")
+
+    def is_general(path: Path) -> bool:
+        """In a folder that says nothing of which picture it is, unlike one camera's."""
+        folder = folded(path.parent.name)
+        return (
+            path.parent in (root, source.parent) or folder in ("images", subset) or bool(split_named(folder))
+        )
+
+    found = [
+        path
+        for path in (by_name.get(parts[-1], []) if parts else [])
+        if len(parts) == 1 or folded(path.parent.name) == parts[-2] or is_general(path)
+    ]
+    preferences: tuple[Callable[[Path], bool], ...] = (
+        lambda path: tuple(map(folded, path.parts[-len(parts) :])) == parts,
         lambda path: path.parents[min(len(parts), len(path.parents)) - 1] == source.parent,
+        lambda path: subset in map(folded, path.relative_to(root).parts),
         lambda path: split_of_folder(path, root) == split,
-    ):
+        lambda path: path.name == PurePosixPath(image.file_name).name,
+    )
+    for preferred in preferences:
         found = list(filter(preferred, found)) or found
     return found[0] if len(found) == 1 else None
 
@@ -236,11 +257,7 @@ def _objects(
         ys = (shape.height - right, shape.height - left) if shape.orientation in (7, 8) else (left, right)
         return xs[0], ys[0], xs[1], ys[1]
 
-    return [
-        item.model_copy(update={"box": box})
-        for item in objects
-        if (box := clipped(upright(*item.box), shape))
-    ]
+    return [item.model_copy(update={"box": upright(*item.box)}) for item in objects]
 
 
 def write(store: Readable, dataset: Dataset, folder: Path, final: Path) -> int:

@@ -15,6 +15,9 @@ from pitsight.settings import MAX_CONFIG_BYTES, read_config
 
 TOLERANCE = 2
 """In each channel. Engines round a palette's colours differently."""
+MOST_INDEX = 63
+"""Greys up to this number classes, and must match exactly."""
+BLACK, NO_CLASS = (0, 0, 0), ("background", "default")
 SIMUSHIPS_CLASSES = {"boat": "vessel", "obstacle": "obstacle"}
 EXAMPLE = 'such as vessel: ["#3a0060", [255, 0, 0]], with quotes round each #'
 
@@ -25,15 +28,18 @@ Colour = tuple[int, int, int]
 class Palette:
     colours: list[Colour]
     labels: list[str]
+    background: tuple[Colour, ...] = ()
 
     def entries(self, packed: Ints) -> Ints:
         """For colours as 0xRRGGBB, the nearest entry within the tolerance, or −1."""
         distinct, where = np.unique(packed, return_inverse=True)
-        misses = abs((distinct[:, None, None] >> (16, 8, 0) & 255) - np.array(self.colours))
-        nearest: Ints = np.where(
-            misses.max(axis=2).min(axis=1) <= TOLERANCE, np.square(misses).sum(axis=2).argmin(axis=1), -1
-        )[where]
-        return nearest
+        known = np.array([*self.colours, *self.background, BLACK])
+        misses = abs((distinct[:, None, None] >> (16, 8, 0) & 255) - known)
+        nearest = np.square(misses).sum(axis=2).argmin(axis=1)
+        are_indices = all(len(set(colour)) == 1 and colour[0] <= MOST_INDEX for colour in self.colours)
+        is_near = misses[np.arange(len(distinct)), nearest].max(axis=1) <= (0 if are_indices else TOLERANCE)
+        entries: Ints = np.where(is_near & (nearest < len(self.colours)), nearest, -1)[where]
+        return entries
 
 
 def read_palette(path: Path) -> Palette:
@@ -42,9 +48,12 @@ def read_palette(path: Path) -> Palette:
     for colour, label in _rules(path) if path.suffix.lower() == ".xml" else _listed(path):
         if given.setdefault(colour, checked_label(label)) != label:
             raise InputError(f"{path} gives the colour {list(colour)} to both {given[colour]} and {label}.")
-    if not given:
+    classes = {colour: label for colour, label in given.items() if label.lower() not in NO_CLASS}
+    if not classes:
         raise InputError(f"{path} names no colour; give each class its colours, {EXAMPLE}.")
-    return Palette(list(given), list(given.values()))
+    return Palette(
+        list(classes), list(classes.values()), tuple(colour for colour in given if colour not in classes)
+    )
 
 
 def _listed(path: Path) -> list[tuple[Colour, str]]:
@@ -110,8 +119,5 @@ def _rules(path: Path) -> list[tuple[Colour, str]]:
             raise InputError(
                 f"Rule {number} of {path} needs a category, and a colorID from 0 to {len(colours) - 1}."
             )
-        if category.lower() != "default":
-            pairs.append(
-                (tuple(colours[int(index)].tolist()), SIMUSHIPS_CLASSES.get(category.lower(), category))
-            )
+        pairs.append((tuple(colours[int(index)].tolist()), SIMUSHIPS_CLASSES.get(category.lower(), category)))
     return pairs

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +35,7 @@ class Entry:
     image: Path
     split: Split | None
     objects: Callable[[Shape], list[LabelledObject]]
+    """They may reach outside the picture."""
     weather: str = ""
     time: str = ""
 
@@ -83,10 +85,6 @@ def split_of_folder(file: Path, root: Path) -> Split | None:
     return split_named(*reversed(file.relative_to(root).parts[:-1]))
 
 
-def clipped(corners: tuple[float, ...], shape: Shape) -> tuple[float, float, float, float] | None:
-    """None if nothing of the box is in the picture."""
-    left, top, right, bottom = (
-        round(min(max(value, 0), limit), 3)
-        for value, limit in zip(corners, (shape.width, shape.height) * 2, strict=True)
-    )
-    return (left, top, right, bottom) if right > left and bottom > top else None
+def folded(name: str) -> str:
+    """The same however a system or a person wrote its case and accents."""
+    return unicodedata.normalize("NFC", name).lower()

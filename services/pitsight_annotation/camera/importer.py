@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from pitsight.arrays import Array
 from pitsight.camera.dataset import DatasetFiles, Frame
@@ -58,6 +59,7 @@ class _Stored:
     frame: Frame
     """Its group is still its content's digest."""
     signature: Array
+    empty_boxes: int
 
 
 def _plan(catalog: Catalog, request: ImportPictures) -> ImportPlan:
@@ -106,7 +108,7 @@ def _import(plan: ImportPlan, job: JobContext) -> Dataset:
             recording=f"imported from {source.name}",
             sites=[frames[start].group for start in starts],
             splits=split_sizes(frames),
-            notes=[*listing.notes, *_notes(listing.entries, frames)],
+            notes=[*listing.notes, *_notes(stored, frames)],
         )
         return job.catalog.add(dataset)
 
@@ -126,6 +128,8 @@ def _unpacked(source: Path) -> Iterator[Path]:
                         f"{source} would unpack to {size / 1e9:.1f} GB; unpack it yourself, and "
                         "import the folder."
                     )
+                for member in archive.infolist():
+                    member.filename = member.filename.replace("\\", "/")  # As Windows' own tool writes them.
                 archive.extractall(folder)
         except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
             raise InputError(f"{source} is damaged, encrypted or not a ZIP file.") from error
@@ -136,14 +140,18 @@ def _unpacked(source: Path) -> Iterator[Path]:
 
 
 def _listing(path: Path, settings: ImportSettings) -> Listing:
-    root = path if path.is_dir() else path.parents[path.parent.name.lower() == "annotations"]
+    root = path if path.is_dir() else path.parents[path.parent.name.lower() in ("annotations", "labels")]
     files = files_in(root)
     if not pictures(files):
         raise InputError(f"{root} holds no pictures; in CVAT, export with 'Save images'.")
     if settings.colours:
         return mask_folders.read(root, files, read_palette(Path(settings.colours)))
     sources = coco.label_files(files) if path.is_dir() else [path] * (path.suffix.lower() == ".json")
-    return coco.read(root, files, sources) if sources else yolo.read(root, files)
+    return (
+        coco.read(root, files, sources)
+        if sources
+        else yolo.read(root, files, None if path.is_dir() else path)
+    )
 
 
 def _ids(entries: list[Entry]) -> list[str]:
@@ -161,10 +169,15 @@ def _store(
 ) -> _Stored:
     data = read_bytes(entry.image)
     image, (width, height) = decode_reduced(data, str(entry.image), 64)
-    objects = [
-        item.model_copy(update={"label": settings.rename.get(item.label, item.label)})
-        for item in entry.objects(Shape(width, height, orientation_of(data)))
-    ]
+    given, objects = entry.objects(Shape(width, height, orientation_of(data))), []
+    for item in given:
+        box = np.clip(item.box, 0, (width, height) * 2).round(3)
+        if (box[2:] > box[:2]).all():
+            objects.append(
+                item.model_copy(
+                    update={"box": tuple(box.tolist()), "label": settings.rename.get(item.label, item.label)}
+                )
+            )
     frame = Frame(
         id=name,
         file=f"{index:06d}{entry.image.suffix.lower()}",
@@ -178,7 +191,7 @@ def _store(
     )
     target.store.put(target.image_key(frame), data)
     grey = cv2.resize(image[..., 1], (HASH_SIDE + 1, HASH_SIDE), interpolation=cv2.INTER_AREA)
-    return _Stored(frame, (grey[:, 1:] > grey[:, :-1]).ravel())
+    return _Stored(frame, (grey[:, 1:] > grey[:, :-1]).ravel(), len(given) - len(objects))
 
 
 def _split(
@@ -217,17 +230,19 @@ def _split(
     return frames
 
 
-def _notes(entries: list[Entry], frames: list[Frame]) -> list[str]:
+def _notes(stored: list[_Stored], frames: list[Frame]) -> list[str]:
+    empty, gaps = sum(one.empty_boxes for one in stored), len(stored) - len(frames)
     trained = {frame.group for frame in frames if frame.split == "train"}
     leaked = sum(frame.split != "train" and frame.group in trained for frame in frames)
     facts = [
+        (empty, f"Left out {empty} boxes that have no area inside their pictures."),
         (
             leaked,
             f"{leaked} pictures outside the training split are copies of ones in it, and will not be scored.",
         ),
         (
-            len(entries) - len(frames),
-            f"Left out {len(entries) - len(frames)} pictures, as gaps between the splits of one long run.",
+            gaps,
+            f"Left out {gaps} pictures, as gaps between the splits of one long run.",
         ),
     ]
     return [sentence for applies, sentence in facts if applies]

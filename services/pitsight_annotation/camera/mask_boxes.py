@@ -13,7 +13,7 @@ from pitsight_annotation.camera.mask_runs import Runs, pieces_of, root_of, runs_
 
 MOST_PIECES = 4000
 BACKDROP_SHARE = 0.15
-"""An unlisted colour that fills this much of the frame, such as water or sky, hides nothing."""
+"""An unlisted colour that fills this much of the frame, such as water or sky, is taken to be behind."""
 LONGEST_OCCLUDER = 3.0
 """Times the length of the two pieces together."""
 CUT_SHARE = 0.3
@@ -106,30 +106,34 @@ def _join_across(
 ) -> None:
     """Join pieces that face each other along the runs' lines, mostly with only occluders between."""
     line, start, end, colour = runs
-    facing, bridged = {0: 0}, {0: 0}
+    facing, bridged, is_last_bridged = {0: 0}, {0: 0}, {0: False}
     latest = np.full(entries.max() + 1, -1)
     for run in np.flatnonzero(entries >= 0):
         before, latest[entries[run]] = latest[entries[run]], run
         if before < 0 or line[before] != line[run] or piece_of[before] == piece_of[run]:
             continue
         one, other = pieces[piece_of[before]], pieces[piece_of[run]]
-        is_hidden = start[run] - end[before] <= LONGEST_OCCLUDER * (
-            one[axis + 2] - one[axis] + other[axis + 2] - other[axis]
-        )
+        length = one[axis + 2] - one[axis] + other[axis + 2] - other[axis]
+        is_hidden = start[run] - end[before] <= LONGEST_OCCLUDER * length
+        ahead = colour[before - 1] if start[before] > 0 else -1
+        beyond = colour[run + 1] if run + 1 < len(line) and line[run + 1] == line[run] else -2
         for gap in range(before + 1, run):
             # What also lies on the far side of either piece is behind it.
-            is_behind = start[before] > 0 and colour[before - 1] == colour[gap]
-            is_behind |= run + 1 < len(line) and line[run + 1] == line[run] and colour[run + 1] == colour[gap]
-            # Unless it reaches lower than both, as what is nearer does.
-            is_behind &= entries[gap] < 0 or pieces[piece_of[gap], 3] <= max(one[3], other[3])
-            is_hidden &= not (is_behind or (entries[gap] < 0 and (backdrop == colour[gap]).any()))
+            is_behind = colour[gap] == ahead or colour[gap] == beyond
+            if entries[gap] >= 0:  # Unless it reaches lower than both, as what is nearer does.
+                is_behind &= pieces[piece_of[gap], 3] <= max(one[3], other[3])
+            elif ahead != beyond:
+                is_behind |= (backdrop == colour[gap]).any()
+            is_hidden &= not is_behind
         pair = piece_of[before] * len(pieces) + piece_of[run]
         facing[pair], bridged[pair] = facing.get(pair, 0) + 1, bridged.get(pair, 0) + is_hidden
+        is_last_bridged[pair] = is_hidden
     for pair, lines in bridged.items():
         first, second = divmod(pair, len(pieces))
         breadth = min(
             pieces[first, 3 - axis] - pieces[first, 1 - axis],
             pieces[second, 3 - axis] - pieces[second, 1 - axis],
         )
-        if lines and lines >= max(facing[pair] / 2, CUT_SHARE * breadth):
+        # What ends above the lowest row that they share, as an island does, is behind them.
+        if (axis or is_last_bridged[pair]) and lines and lines >= max(facing[pair] / 2, CUT_SHARE * breadth):
             parents[root_of(parents, first)] = root_of(parents, second)

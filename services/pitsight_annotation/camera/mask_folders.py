@@ -1,5 +1,6 @@
 """Another simulator's folder of pictures and colour masks."""
 
+import os
 import re
 from functools import partial
 from pathlib import Path
@@ -8,20 +9,26 @@ from pitsight.camera.dataset import LabelledObject
 from pitsight.camera.images import load_image
 from pitsight.errors import InputError
 from pitsight_annotation.camera.colours import Palette
-from pitsight_annotation.camera.folders import Entry, Listing, Shape, pictures, split_of_folder
+from pitsight_annotation.camera.folders import Entry, Listing, Shape, folded, pictures, split_of_folder
 from pitsight_annotation.camera.mask_boxes import mask_boxes
 
 MASK_WORDS = {"mask", "masks", "seg", "segmentation", "segmentations", "semantic", "label", "labels", "gt"}
 PICTURE_WORDS = {"rgb", "image", "images", "img", "color", "colour", "scene"}
+OTHER_WORDS, CVAT_INSTANCES = {"instance", "class", "jpeg"}, "SegmentationObject"
 
 
 def read(root: Path, files: list[Path], palette: Palette) -> Listing:
     """A mask's path is its picture's but for a word, as in 1_mask.png or masks/1.png."""
     images, masks = dict[tuple[str, ...], Path](), dict[tuple[str, ...], Path]()
-    for file in pictures(files):
-        words = re.findall(r"[^\W\d_]+|\d+", str(file.relative_to(root).with_suffix("")).lower())
+    found = [file for file in pictures(files) if file.parent.name != CVAT_INSTANCES]
+    shared = os.path.commonpath([file.parent for file in found] or [root])
+    for file in found:
+        spaced = re.sub(
+            "(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", str(file.relative_to(shared).with_suffix(""))
+        )
+        words = re.findall(r"[^\W\d_]+|\d+", folded(spaced))
         own = images if MASK_WORDS.isdisjoint(words) else masks
-        key = tuple(word for word in words if word not in MASK_WORDS | PICTURE_WORDS)
+        key = tuple(word for word in words if word not in MASK_WORDS | PICTURE_WORDS | OTHER_WORDS)
         if own.setdefault(key, file) != file:
             raise InputError(f"{own[key]} and {file} are named as the same frame; remove one.")
     if not masks:

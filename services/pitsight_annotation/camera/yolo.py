@@ -1,30 +1,31 @@
 """YOLO's layout, as Roboflow, CVAT and Ultralytics write it. A dataset's YAML is never run."""
 
 import math
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path, PurePosixPath
+from itertools import islice
+from pathlib import Path
 
 import yaml
 
 from pitsight.camera.dataset import LabelledObject, samples
 from pitsight.errors import InputError
+from pitsight.formats.table_layout import is_number
 from pitsight.formats.text_rows import numbers, text_rows
-from pitsight.items import SPLITS, Dataset, Split
-from pitsight.settings import read_config
+from pitsight.items import SPLITS, Dataset
 from pitsight.store import Readable
 from pitsight_annotation.camera.folders import (
     Entry,
     Listing,
     Shape,
-    clipped,
+    folded,
     pictures,
-    split_named,
     split_of_folder,
 )
 from pitsight_annotation.camera.picture_files import write_picture
+from pitsight_annotation.camera.yolo_lists import NAME_LISTS, Classes, listed_splits, read_classes
 
 TASK = "camera"
-NAME_LISTS = ("obj.names", "classes.txt", "classes.names", "_darknet.labels", "_classes.txt")
 MOST_CLASSES = 1000
 OVERSHOOT = 0.5
 """Values this far outside 0 to 1 cannot be shares of the picture."""
@@ -32,124 +33,84 @@ OVERSHOOT = 0.5
 Rows = list[tuple[str, tuple[float, float, float, float]]]
 
 
-def read(root: Path, files: list[Path]) -> Listing:
-    names, has_keypoints = _names(files)
-    texts = {
-        _key(file, root): file
-        for file in files
-        if file.suffix.lower() == ".txt" and file.name.lower() not in NAME_LISTS
+def read(root: Path, files: list[Path], described: Path | None) -> Listing:
+    """`described` is the dataset's YAML, if the user named it."""
+    classes, images = read_classes([described] if described else files), pictures(files)
+    texts = [file for file in files if file.suffix.lower() == ".txt" and file.name.lower() not in NAME_LISTS]
+    exact, loose = (
+        {_key(file, root, str): file for file in texts},
+        {_key(file, root, folded): file for file in texts},
+    )
+    labels = {
+        image: file
+        for image in images
+        if (file := exact.get(_key(image, root, str)) or loose.get(_key(image, root, folded)))
     }
-    images = pictures(files)
-    labels = {image: texts.get(_key(image, root)) for image in images}
-    folders = {file.parent for file in labels.values() if file}
-    if not folders:
+    if not labels:
         raise InputError(
             f"{root} has pictures but no YOLO or COCO labels; give --colours for masks, or use "
             "`pitsight detect` on them."
         )
-    used = set(labels.values())
-    lost = (file for file in texts.values() if file.parent in folders and file not in used)
-    if stray := [
-        file
-        for file in lost
-        if "labels" in file.parent.name.lower() or "labels" in file.parent.parent.name.lower()
-    ]:
-        raise InputError(f"{stray[0]} has no picture of its name; copy it, or remove the labels.")
-    labelled_folders = {image.parent for image, file in labels.items() if file}
-    kept, listed = (
-        [image for image in images if image.parent in labelled_folders],
-        _listed_splits(root, files, used),
+    others = sorted(set(texts) - set(labels.values()))
+    for file in others:
+        is_among_labels = "labels" in map(folded, file.relative_to(root).parts[:-1])
+        if is_among_labels and any(numbers(cells) for _, cells in islice(text_rows(file), 1)):
+            raise InputError(f"{file} has no picture of its name; copy it, or remove the labels.")
+    labelled_folders = {image.parent for image in labels}
+    kept = [image for image in images if image.parent in labelled_folders]
+    rows, listed = (
+        {image: _rows(file, classes) for image, file in labels.items()},
+        listed_splits(others, kept),
     )
-    rows = {file: _rows(file, names, has_keypoints) for file in labels.values() if file}
     entries = [
         Entry(
-            image,
-            split_of_folder(image, root) or listed.get(image.name),
-            partial(_objects, rows[file] if (file := labels[image]) else []),
+            image, listed.get(image) or split_of_folder(image, root), partial(_objects, rows.get(image, []))
         )
         for image in kept
     ]
     numbered = sorted(
         {label for own in rows.values() for label, _ in own}, key=lambda label: (len(label), label)
     )
-    bare = sum(labels[image] is None for image in kept)
+    bare, left_out = len(kept) - len(labels), len(images) - len(kept)
     facts = [
         (bare, f"{bare} pictures have no label file, which in YOLO's layout means that they show no object."),
+        (left_out, f"Left out {left_out} pictures in folders that have no labels at all."),
         (
-            len(images) - len(kept),
-            f"Left out {len(images) - len(kept)} pictures in folders that have no labels at all.",
-        ),
-        (
-            not names,
-            "No file names the classes, so they go by their numbers; name them with --rename 0=vessel.",
+            not classes.names,
+            "No file names the classes, so they go by number; name them with --rename 0=vessel.",
         ),
     ]
     return Listing(
-        entries, list(names.values()) or numbered, [sentence for applies, sentence in facts if applies]
+        entries,
+        list(classes.names.values()) or numbered,
+        [sentence for applies, sentence in facts if applies],
     )
 
 
-def _key(file: Path, root: Path) -> tuple[str, ...]:
+def _key(file: Path, root: Path, spelled: Callable[[str], str]) -> tuple[str, ...]:
     """The same for a picture and its labels."""
-    folders = [part.lower() for part in file.relative_to(root).parts[:-1]]
-    return *(part for part in folders if part not in ("images", "labels")), file.stem
+    folders = map(folded, file.relative_to(root).parts[:-1])
+    return *(part for part in folders if part not in ("images", "labels")), spelled(file.stem)
 
 
-def _names(files: list[Path]) -> tuple[dict[int, str], bool]:
-    """By their numbers, and whether keypoints follow each box."""
-    for file in sorted(files, key=lambda file: (len(file.parts), file.stem.lower() != "data")):
-        if file.suffix.lower() in (".yaml", ".yml") and "names" in (given := read_config(file)):
-            if not isinstance(names := given["names"], list | dict):
-                raise InputError(f"In {file}, 'names' must be a list of the classes.")
-            pairs = names.items() if isinstance(names, dict) else enumerate(names)
-            if odd := [number for number, _ in pairs if not str(number).isdecimal()]:
-                raise InputError(f"In {file}, 'names' has the key '{odd[0]}' in place of a class's number.")
-            pairs = names.items() if isinstance(names, dict) else enumerate(names)
-            return dict(
-                sorted((int(number), str(name).strip()) for number, name in pairs)
-            ), "kpt_shape" in given
-    for file in files:
-        if file.name.lower() in NAME_LISTS:
-            return dict(
-                enumerate(filter(None, map(str.strip, file.read_text("utf-8-sig", "replace").splitlines())))
-            ), False
-    return {}, False
-
-
-def _listed_splits(root: Path, files: list[Path], labels: set[Path | None]) -> dict[str, Split]:
-    """From train.txt and the like, by the pictures' names."""
-    return {
-        PurePosixPath(line.strip().replace("\\", "/")).name: split
-        for file in files
-        if file.suffix.lower() == ".txt" and file not in labels and (split := split_named(file.stem))
-        for line in file.read_text("utf-8-sig", "replace").splitlines()
-    }
-
-
-def _rows(file: Path, names: dict[int, str], has_keypoints: bool) -> Rows:
+def _rows(file: Path, classes: Classes) -> Rows:
     """Each class, and its box's corners as shares of the picture. A polygon gives the box round it."""
-    rows: Rows = []
-    for position, (line, cells) in enumerate(text_rows(file)):
+    rows, lines, names = Rows(), list(text_rows(file)), classes.names
+    heading = lines[0][1] if lines else []
+    has_heading = (len(lines) > 1 or len(heading) >= 5) and not any(map(is_number, heading))
+    for line, cells in lines[has_heading:]:
         values, place = numbers(cells), f"{file}, line {line},"
-        if position == 0 and not any(numbers([cell]) for cell in cells):
-            continue
-        values = (
-            values[:5]
-            if has_keypoints or len(values) == 6 == len(cells)
-            else values
-            if len(values) == len(cells)
-            else []
-        )
-        if len(values) < 5 or len(values) % 2 == 0 or not all(map(math.isfinite, values)):
+        is_whole = len(values) == len(cells) and all(map(math.isfinite, values))
+        if classes.has_keypoints or len(values) == 6:
+            values = values[:5]
+        if not is_whole or len(values) < 5 or len(values) % 2 == 0:
             raise InputError(
                 f"{place} is not a class's number followed by x, y, width and height, or by a polygon."
             )
         number, *shares = values
         if not number.is_integer() or int(number) not in (names or range(MOST_CLASSES)):
-            raise InputError(
-                f"{place} has the class {number:g}, but the classes run from 0 to "
-                f"{max(names, default=MOST_CLASSES - 1)}."
-            )
+            last = max(names, default=MOST_CLASSES - 1)
+            raise InputError(f"{place} has the class {number:g}, but the classes run from 0 to {last}.")
         if not all(-OVERSHOOT <= share <= 1 + OVERSHOOT for share in shares):
             raise InputError(
                 f"{place} has values far outside 0 to 1; YOLO's are shares of the picture, not pixels."
@@ -159,24 +120,16 @@ def _rows(file: Path, names: dict[int, str], has_keypoints: bool) -> Rows:
             if min(width, height) < 0:
                 raise InputError(f"{place} has a negative width or height.")
             shares = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
-        rows.append(
-            (
-                names.get(int(number), f"{number:g}"),
-                (min(shares[::2]), min(shares[1::2]), max(shares[::2]), max(shares[1::2])),
-            )
-        )
+        corners = min(shares[::2]), min(shares[1::2]), max(shares[::2]), max(shares[1::2])
+        rows.append((names.get(int(number), f"{number:g}"), corners))
     return list(dict.fromkeys(rows))
 
 
 def _objects(rows: Rows, shape: Shape) -> list[LabelledObject]:
+    width, height = shape.width, shape.height
     return [
-        LabelledObject(label=label, box=box)
+        LabelledObject(label=label, box=(left * width, top * height, right * width, bottom * height))
         for label, (left, top, right, bottom) in rows
-        if (
-            box := clipped(
-                (left * shape.width, top * shape.height, right * shape.width, bottom * shape.height), shape
-            )
-        )
     ]
 
 

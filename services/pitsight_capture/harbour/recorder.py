@@ -8,6 +8,7 @@ import numpy as np
 
 from pitsight.arrays import Floats
 from pitsight.catalog import Catalog
+from pitsight.errors import InputError
 from pitsight.geometry.transforms import pose
 from pitsight.settings import parse
 from pitsight.store import Store
@@ -49,7 +50,7 @@ def record_site(outline: Outline, site: int, store: Store, data: str) -> None:
         frames_of_site(settings.frames, settings.site_count, site),
         camera.count * settings.moments_per_run,
     )
-    starts = range(0, len(frames), per_run)
+    starts, placed = range(0, len(frames), per_run), 0
     for number, start in enumerate(starts):
         rng, names = stream(4, number), [f"{frame:06d}" for frame in frames[start : start + per_run]]
         times_s = np.arange(-(-len(names) // camera.count)) * settings.frame_interval_s
@@ -62,7 +63,12 @@ def record_site(outline: Outline, site: int, store: Store, data: str) -> None:
         ]
         furthest_m = min(FURTHEST_M, FOG_SHARE * visibility_m(setup.sky))
         actors = Traffic(settings, channel, bridges, fleet, sea, views, times_s, furthest_m, rng).actors()
+        placed += len(actors)
         crew.film(Take(times_s, route, actors, sea=sea), setup, iter(names), rng)
+    if settings.objects[0] and not placed:
+        raise InputError(
+            "Nothing can be placed in the cameras' view; raise 'apparent_size', or aim them at the water."
+        )
     crew.finish(site, outline.sites[site])
 
 

@@ -10,7 +10,17 @@ from pitsight_console.cli import detect, importing, listings, serving, steps
 
 EXTRAS = {
     "capture": ("collada", "scipy", "tifffile", "trimesh", "websockets", "yourdfpy"),
-    "training": ("jinja2", "onnx", "onnxscript", "plotly", "safetensors", "torch"),
+    "training": (
+        "huggingface_hub",
+        "jinja2",
+        "onnx",
+        "onnxscript",
+        "plotly",
+        "safetensors",
+        "torch",
+        "torchvision",
+        "ultralytics",
+    ),
     "console": ("grpc_health", "matplotlib", "minio", "pydantic_settings", "rattler", "redis", "urllib3"),
 }
 

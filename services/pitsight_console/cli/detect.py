@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,31 +63,34 @@ def detect(
         print(f"Error: {sentence}", file=sys.stderr)
 
     is_mixed = len(set(map(is_for_camera, files))) > 1
-    searches: dict[bool, Callable[[str], None]] = {}
+
+    @cache
+    def for_pictures() -> Callable[[str], None]:
+        from pitsight_console.cli.detect_pictures import search_pictures
+
+        detector = workspace.picture_detector(_models(workspace, model, "camera", is_mixed), min_score)
+        return lambda file: search_pictures(file, detector, as_json, sheet, fail)
+
+    @cache
+    def for_clouds() -> Callable[[str], None]:
+        from pitsight.lidar.mounting import Mounting
+        from pitsight_console.cli.detect_clouds import search_clouds
+
+        mounting = Mounting(pitch=math.radians(pitch_deg), roll=math.radians(roll_deg))
+        detector = workspace.detector(_models(workspace, model, "lidar", is_mixed), min_score, mounting)
+        return lambda file: search_clouds(file, detector, as_json, sheet, fail, topic, mounting, writer)
+
     with ExitStack() as stack:
-        if any(map(is_for_camera, files)):
-            from pitsight_console.cli.detect_pictures import search_pictures
+        writer = None
+        if mcap:
+            from pitsight.ros.mcap import writing_mcap
 
-            detector = workspace.picture_detector(_models(workspace, model, "camera", is_mixed), min_score)
-            searches[True] = lambda file: search_pictures(file, detector, as_json, sheet, fail)
-        if not all(map(is_for_camera, files)):
-            from pitsight.lidar.mounting import Mounting
-            from pitsight_console.cli.detect_clouds import search_clouds
-
-            mounting, writer = Mounting(pitch=math.radians(pitch_deg), roll=math.radians(roll_deg)), None
-            for_clouds = workspace.detector(_models(workspace, model, "lidar", is_mixed), min_score, mounting)
-            if mcap:
-                from pitsight.ros.mcap import writing_mcap
-
-                writer = stack.enter_context(writing_mcap(mcap))
-            searches[False] = lambda file: search_clouds(
-                file, for_clouds, as_json, sheet, fail, topic, mounting, writer
-            )
+            writer = stack.enter_context(writing_mcap(mcap))
         for file in files:
             try:
-                searches[is_for_camera(file)](file)
+                (for_pictures if is_for_camera(file) else for_clouds)()(file)
             except InputError as error:
-                fail(str(error))
+                fail(str(error) if file in str(error) else f"{file}: {error}")
     if sheet:
         sheet.save()
     raise typer.Exit(int(bool(errors)))

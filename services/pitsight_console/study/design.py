@@ -54,6 +54,8 @@ class Design(Settings):
     def trainings(self) -> dict[tuple[str, int], Train]:
         if len(self.variants) * len(self.repeats) > MOST_RUNS:
             raise InputError(f"A study has at most {MOST_RUNS:,} trainings; split it.")
+        if self.folds and self.folds.dataset not in self.test:
+            raise InputError(f"'folds' names '{self.folds.dataset[:80]}', which is not among the test sets.")
         if unknown := self.published.keys() - self.variants.keys():
             raise InputError(f"'published' names '{min(unknown)}', which is no variant.")
         return {

@@ -64,8 +64,8 @@ class Crops:
         )
         boxes = frame.boxes() * np.tile(zoomed / whole, 2)
         is_crowd = np.array([item.is_crowd for item in frame.objects], bool)
-        for left, top, right, bottom in boxes[is_crowd].astype(int):
-            image = cv2.rectangle(image.copy(), (left, top), (right, bottom), (PADDING,) * 3, cv2.FILLED)
+        if is_crowd.any():
+            image = _without_crowds(image, boxes, is_crowd)
         labels = np.array(
             [self.classes.index(item.label) if item.label in self.classes else -1 for item in frame.objects],
             int,
@@ -88,6 +88,15 @@ class Crops:
         return cv2.copyMakeBorder(
             image, *padding, cv2.BORDER_CONSTANT, value=(PADDING,) * 3
         ), np.column_stack([labels, cut])[kept]
+
+
+def _without_crowds(image: Array, boxes: Floats, is_crowd: Mask) -> Array:
+    """A crowd is neither background nor one object, so it is painted over, but for what is labelled in it."""
+    blanked = image.copy()
+    for chosen, source in ((is_crowd, np.full_like(image, PADDING)), (~is_crowd, image)):
+        for left, top, right, bottom in np.rint(boxes[chosen]).astype(int):
+            blanked[top:bottom, left:right] = source[top:bottom, left:right]
+    return blanked
 
 
 def _recoloured(image: Array, strength: float, rng: np.random.Generator) -> Array:

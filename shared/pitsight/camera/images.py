@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
-from PIL import Image, ImageFile, ImageOps
+from PIL import Image, ImageFile
 
 from pitsight.arrays import Array
 from pitsight.camera.endings import is_video
@@ -21,7 +21,22 @@ MAX_PIXELS = 120_000_000
 MAX_FILE_BYTES = 1 << 30
 JPEG_QUALITY = 92
 TURNED_SIDEWAYS = (5, 6, 7, 8)
-ORIENTATION = 0x0112
+ORIENTATION, PLANAR_CONFIGURATION, BITS_PER_SAMPLE = 0x0112, 0x011C, 0x0102
+UPRIGHT_BY = dict(
+    enumerate(
+        (
+            "FLIP_LEFT_RIGHT",
+            "ROTATE_180",
+            "FLIP_TOP_BOTTOM",
+            "TRANSPOSE",
+            "ROTATE_270",
+            "TRANSVERSE",
+            "ROTATE_90",
+        ),
+        2,
+    )
+)
+HOT_PIXELS_SHARE = 1e-4
 
 # The limit here is MAX_PIXELS, which is above that at which Pillow warns.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -70,6 +85,9 @@ def decode_reduced(
         (width, height), shrink = image.size, (longest or 1 << 30) / max(image.size)
         if width * height > most_pixels:
             raise Image.DecompressionBombError
+        tags = getattr(image, "tag_v2", {})
+        if tags.get(PLANAR_CONFIGURATION) == 2 and tags.get(BITS_PER_SAMPLE, ())[1:2] == (16,):
+            raise InputError(f"{name} keeps its 16-bit colours in separate planes; save it interleaved.")
         if is_deep(image):
             # Pillow would keep each value's high byte, which leaves a 12-bit camera's picture dark.
             deep = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
@@ -107,8 +125,9 @@ def is_deep(opened: ImageFile.ImageFile) -> bool:
 
 
 def _pixels(image: Image.Image) -> Array:
-    if image.getexif().get(ORIENTATION, 1) != 1:
-        image = ImageOps.exif_transpose(image)
+    image.load()  # Which turns a TIFF, and drops its tag.
+    if turn := UPRIGHT_BY.get(image.getexif().get(ORIENTATION, 1)):
+        image = image.transpose(Image.Transpose[turn])
     return _rgb(
         np.asarray(image if image.mode in ("RGB", "F") or image.mode[0] == "I" else image.convert("RGB"))
     )
@@ -127,9 +146,9 @@ def _rgb(array: Array) -> Array:
 
 
 def _eight_bits(pixels: Array) -> Array:
-    """White is the top of the fewest bits, from 8, 10, 12, 14 and 16, that hold every value."""
-    highest = float(pixels.max())
-    if not np.isfinite(highest):
+    """White is the top of the fewest bits, from 8, 10, 12, 14 and 16, that hold all but hot pixels."""
+    highest = float(np.quantile(pixels[::2, ::2], 1 - HOT_PIXELS_SHARE, method="lower"))
+    if not np.isfinite(pixels).all():
         raise InputError("The image has values that are not finite.")
     whites = [*([1.0] if pixels.dtype.kind == "f" else []), 255, 1023, 4095, 16383, 65535, highest]
     white = next(white for white in whites if highest <= white * (1.5 if white == 1 else 1))

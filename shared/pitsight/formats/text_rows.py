@@ -10,14 +10,18 @@ from pitsight.formats.table_layout import cells_of, is_comment, is_number, separ
 MAX_BYTES = 4 << 20
 
 
-def text_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Each line's number and cells, less blank lines and comments."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is over 4 MiB, which is too large for such a table.")
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"{path} is over {max_bytes >> 20} MiB, which is too large for such a table.")
     text = path.read_text("utf-8-sig", "replace")
     if "\0" in text or "\ufffd" in text:
         raise InputError(f"{path} is not UTF-8 text; save it as that.")
-    for number, line in enumerate(text.splitlines(), 1):
+    return text
+
+
+def text_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Each line's number and cells, less blank lines and comments."""
+    for number, line in enumerate(read_text(path).splitlines(), 1):
         if not is_comment(line) and (cells := cells_of(line.strip(), separator_of(line.strip()))):
             yield number, cells
 

@@ -65,6 +65,12 @@ def test_grey_alpha_and_ink(mode, expected):
     assert np.array_equal(load_image(_saved(Image.fromarray(expected).convert(mode), "TIFF")), expected)
 
 
+def test_a_hot_pixel_does_not_darken_a_twelve_bit_picture():
+    deep = np.full((200, 200), 2048, np.uint16)
+    deep[0, 0] = 65535
+    assert load_image(deep)[1, 1, 0] == 128
+
+
 def test_arrays_of_other_types():
     assert np.array_equal(load_image(RGB / 255), RGB)
     assert np.array_equal(load_image(RGB[..., 0]), GREY)

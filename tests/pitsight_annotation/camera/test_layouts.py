@@ -68,6 +68,23 @@ ROBOFLOW_CATEGORIES = [
     {"id": 7, "name": "buoy", "supercategory": "things"},
 ]
 LAYOUTS = {
+    "listed over its folder": {
+        "obj.names": "boat\nbuoy",
+        "valid.txt": "data/obj_train_data/a.jpg",
+        "obj_train_data/a.jpg": None,
+        "obj_train_data/a.txt": LINE,
+    },
+    "untidy": {
+        "data.yaml": "names: [no, buoy]",
+        "notes.yaml": "- a",
+        "val/images/Bå.jfif": None,
+        "val/labels/ba\u030a.TXT": LINE,
+        "val/labels/README.txt": "Ships",
+    },
+    "COCO with no bbox": {
+        "val/a.jpg": None,
+        "val/c.json": _coco(bbox=None, attributes=[], segmentation=[[20, 10, 60, 15, 30, 30]]),
+    },
     "Roboflow": {
         "data.yaml": "val: ../gone\ndownload: touch x\nnames: [boat, buoy]",
         "Valid/images/a.jpg": None,
@@ -140,6 +157,10 @@ NAMED = {"classes.txt": "boat\nbuoy", "images/a.jpg": None}
         ({"a.jpg": None, "c.json": _coco("../../b.jpg")}, r"c\.json, line 9, .* not in"),
         ({"a.jpg": None, "c.json": _coco(size=(200, 100))}, "is 200 × 100, but it is 100 × 50"),
         ({"a.jpg": None, "c.json": _coco()[:-20]}, r"c\.json, line \d+, is not valid JSON"),
+        ({**NAMED, "labels/a.txt": LINE, "data.yaml": "names: [buoy, boat]"}, "name different classes"),
+        ({**NAMED, "labels/a.txt": "oops"}, r"a\.txt, line 1, is not"),
+        ({"cam2/a.jpg": None, "c.json": _coco("cam1/a.jpg")}, "names cam1/a.jpg, which is not in"),
+        ({"a.jpg": None, "c.json": _coco(bbox=[0.2, 0.2, 0.4, 0.4])}, "COCO's are in pixels"),
         ({"a.jpg": None}, "no YOLO or COCO labels"),
     ],
 )

@@ -44,6 +44,7 @@ def test_pieces_are_opencvs_components(seed, width):
     [
         (BUOY, (130, 60, 160, 140)),
         (POLE, (150, 0, 156, 200)),
+        (POLE, (120, 0, 200, 200)),
         (POLE, (0, 95, 400, 101)),
         (BUOY, (90, 100, 240, 106)),
     ],
@@ -59,6 +60,7 @@ def test_an_object_cut_in_two_is_one_box(occluder):
         [(BOAT, (100, 124, 160, 150))],
         [(BOAT, (200, 80, 260, 120)), (BUOY, (170, 70, 190, 130))],
         [(BOAT, (165, 100, 175, 106))],
+        [(BOAT, (200, 80, 260, 120)), (POLE, (160, 60, 200, 112))],
         [
             (BOAT, (200, 80, 260, 120)),
             (BUOY, (60, 40, 100, 116)),
@@ -78,6 +80,12 @@ def test_a_boat_seen_through_a_nearer_ones_rails_is_one_box():
         (BUOY, (90, 120, 160, 150)),
     ]
     assert _vessels((BOAT, (100, 80, 220, 120)), *rails) == [(100, 80, 220, 120)]
+
+
+def test_class_numbers_match_exactly():
+    mask = np.zeros((50, 50, 3), np.uint8)
+    mask[10:20, 10:20], mask[30:40, 30:40] = 1, 2
+    assert mask_boxes(mask, Palette([(1, 1, 1)], ["vessel"])) == [("vessel", (10, 10, 20, 20))]
 
 
 def test_a_sail_and_a_hull_that_meet_beyond_the_frame_are_one_box():
