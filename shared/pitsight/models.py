@@ -71,9 +71,7 @@ def detect(
     predictors = [
         load_model(reference) for reference in ([model] if isinstance(model, str) else model or default)
     ]
-    if predictors[0].model.task == "camera" or (
-        isinstance(source, str | os.PathLike) and is_for_camera(source)
-    ):
+    if predictors[0].model.task == "camera" or is_for_camera(source):
         from pitsight.camera import predictor as camera
 
         return camera.detect_in(cast("ImageSource", source), list(map(for_pictures, predictors)), min_score)

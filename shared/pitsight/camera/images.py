@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageFile
 
 from pitsight.arrays import Array
-from pitsight.camera.endings import is_video
+from pitsight.camera.endings import is_like_points, is_video
 from pitsight.errors import InputError
 
 ImageSource: TypeAlias = str | os.PathLike[str] | bytes | Array | Image.Image
@@ -22,20 +22,15 @@ MAX_FILE_BYTES = 1 << 30
 JPEG_QUALITY = 92
 TURNED_SIDEWAYS = (5, 6, 7, 8)
 ORIENTATION, PLANAR_CONFIGURATION, BITS_PER_SAMPLE = 0x0112, 0x011C, 0x0102
-UPRIGHT_BY = dict(
-    enumerate(
-        (
-            "FLIP_LEFT_RIGHT",
-            "ROTATE_180",
-            "FLIP_TOP_BOTTOM",
-            "TRANSPOSE",
-            "ROTATE_270",
-            "TRANSVERSE",
-            "ROTATE_90",
-        ),
-        2,
-    )
-)
+UPRIGHT_BY = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 HOT_PIXELS_SHARE = 1e-4
 
 # The limit here is MAX_PIXELS, which is above that at which Pillow warns.
@@ -126,14 +121,16 @@ def is_deep(opened: ImageFile.ImageFile) -> bool:
 
 def _pixels(image: Image.Image) -> Array:
     image.load()  # Which turns a TIFF, and drops its tag.
-    if turn := UPRIGHT_BY.get(image.getexif().get(ORIENTATION, 1)):
-        image = image.transpose(Image.Transpose[turn])
+    if (turn := UPRIGHT_BY.get(image.getexif().get(ORIENTATION, 1))) is not None:
+        image = image.transpose(turn)
     return _rgb(
         np.asarray(image if image.mode in ("RGB", "F") or image.mode[0] == "I" else image.convert("RGB"))
     )
 
 
 def _rgb(array: Array) -> Array:
+    if is_like_points(array) and array.dtype.kind == "f":
+        raise InputError(f"An array of {array.shape} floats looks like points, and not like a picture.")
     pixels = array[..., None] if array.ndim == 2 else array
     if pixels.ndim != 3 or pixels.shape[2] > 4 or not pixels.size or pixels.dtype.kind not in "uif":
         raise InputError(f"An image is height × width × 1 to 4 numbers, not {array.shape} of {array.dtype}.")

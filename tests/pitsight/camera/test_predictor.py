@@ -62,7 +62,9 @@ def test_each_kind_of_input_has_its_own_models(boat_picture, tmp_path):
     (path := tmp_path / "a.jpg").write_bytes(boat_picture.image_bytes())
     assert pitsight.detect(path).models == pitsight.detect(load_image(path)).models == ["mine-camera:1"]
     with pytest.raises(InputError, match="lidar model, and cannot search a picture"):
-        pitsight.detect(path, "mine-lidar")
+        pitsight.detect(load_image(path), "mine-lidar")
+    with pytest.raises(InputError, match="looks like points"):
+        pitsight.detect(np.random.default_rng(0).random((500, 3)), "harbour-camera")
 
 
 def test_the_command_takes_pictures_videos_and_clouds_together(
