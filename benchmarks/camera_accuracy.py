@@ -13,7 +13,17 @@ from pitsight_console.cli.output import print_table
 
 SETS = {
     "harbour-test": ("harbour", {"frames": 400, "frames_per_site": 20, "seed": 7021}),
-    "mine-test": ("mine", {"preset": "camera", "frames": 480, "frames_per_site": 60, "frames_per_run": 1, "seed": 511, "scans": False}),
+    "mine-test": (
+        "mine",
+        {
+            "preset": "camera",
+            "frames": 480,
+            "frames_per_site": 60,
+            "frames_per_run": 1,
+            "seed": 511,
+            "scans": False,
+        },
+    ),
 }
 
 

@@ -20,3 +20,6 @@ variants:
   A, real: {}
   # About half of the crops are then real.
   B, real and simulated: {train: [real-vessels, table-2-sim], mix: {real-vessels: 9}}
+  # The starter has seen 7,000 simulated pictures, and no real one.
+  C, simulated and then real: {base: harbour-camera}
+  D, simulated and then both: {base: harbour-camera, train: [real-vessels, table-2-sim], mix: {real-vessels: 9}}

@@ -1,6 +1,5 @@
 """From a model's name to its predictor."""
 
-import os
 import pkgutil
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias, cast
