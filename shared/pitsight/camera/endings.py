@@ -21,5 +21,5 @@ def is_for_camera(source: object) -> bool:
 
 def is_like_points(array: object) -> bool:
     """Many rows of a few numbers."""
-    shape = getattr(array, "shape", ())
+    shape: tuple[int, ...] = getattr(array, "shape", ())
     return len(shape) == 2 and 3 <= shape[1] <= 16 < shape[0]
