@@ -80,7 +80,7 @@ def test_from_simulation_to_export_and_deletion(cli, tmp_path):
         (["simulate", "mine", "--name", "a", "--config", "absent.yaml"], "Cannot read absent.yaml"),
         (["annotate", "absent"], "No recording is named 'absent'"),
         (["pipeline", "mine", "--name", "m", "--minutes", "1", "--steps", "5"], "not both"),
-        (["detect", "a.pcd", "--model", "absent"], "there are mine-lidar:1, near-lidar:1"),
+        (["detect", "a.pcd", "--model", "absent"], "mine-lidar:1, near-lidar:1"),
         (["detect", "a.pcd", "--plot", "a.doc"], "end its name in .png"),
         (["models", "delete", "mine-lidar"], "Name the version"),
         (["jobs", "cancel", "absent"], "no job 'absent'"),

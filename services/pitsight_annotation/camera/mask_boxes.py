@@ -24,6 +24,8 @@ SLIVER_SHARE, SLIVER_PX, SLIVER_REACH = 0.1, 3.0, 0.01
 """A piece this much smaller than another, this thin, and this near to its box, is one of its wires."""
 SPECK_SHARE, SPECK_FILL = 0.01, 0.55
 """So is a piece this much smaller still that fills only so much of its own box, as rigging does."""
+DASH_PX = 8
+"""And so is any of this few pixels."""
 
 
 def mask_boxes(mask: Array, palette: Palette) -> list[tuple[str, tuple[int, int, int, int]]]:
@@ -35,17 +37,27 @@ def mask_boxes(mask: Array, palette: Palette) -> list[tuple[str, tuple[int, int,
         raise InputError(
             f"has over {MOST_PIECES:,} separate patches; a mask must be stored without loss, as PNG"
         )
-    parents = np.arange(len(pieces))
     if len(set(pieces[:, 5].tolist())) < len(pieces):
-        _join_nearby(parents, pieces, mask.shape[1], SLIVER_REACH * max(mask.shape))
-        _join_occluded(parents, mask, palette, runs, entries, piece_of, pieces)
-    boxes: dict[int, list[int]] = {}
-    for piece, (left, top, right, bottom, *_) in enumerate(pieces.tolist()):
-        box = boxes.setdefault(root_of(parents, piece), [left, top, right, bottom])
-        box[:] = min(box[0], left), min(box[1], top), max(box[2], right), max(box[3], bottom)
-    return [
-        (palette.labels[pieces[root, 5]], (box[0], box[1], box[2], box[3])) for root, box in boxes.items()
-    ]
+        parents, reach = np.arange(len(pieces)), SLIVER_REACH * max(mask.shape)
+        _join_nearby(parents, pieces, mask.shape[1], reach)
+        _join_occluded(parents, mask, runs, entries, piece_of, pieces)
+        # Again, as the dashes of a broken wire may have joined only each other.
+        pieces = _joined(parents, pieces)
+        _join_nearby(parents := np.arange(len(pieces)), pieces, mask.shape[1], reach)
+        pieces = _joined(parents, pieces)
+    return [(palette.labels[entry], (left, top, right, bottom)) for left, top, right, bottom, _, entry in pieces.tolist()]
+
+
+@compiled
+def _joined(parents: Ints, pieces: Ints) -> Ints:
+    wholes = pieces.copy()
+    for piece in range(len(pieces)):
+        if parents[piece] != piece:
+            whole, own = wholes[root_of(parents, piece)], pieces[piece]
+            whole[:2], whole[2:4] = np.minimum(whole[:2], own[:2]), np.maximum(whole[2:4], own[2:4])
+            whole[4] += own[4]
+    roots: Ints = wholes[parents == np.arange(len(pieces))]
+    return roots
 
 
 @compiled
@@ -65,7 +77,7 @@ def _join_nearby(parents: Ints, pieces: Ints, width: int, reach: float) -> None:
             at_one_side = left == other[0] == 0 or right == other[2] == width
             if at_one_side and down <= SIDE_GAP_SHARE * (max(bottom, other[3]) - min(top, other[1])):
                 parents[root_of(parents, small)] = root_of(parents, large)
-            is_speck = is_sparse and pixels <= SPECK_SHARE * other[4]
+            is_speck = pixels <= DASH_PX or (is_sparse and pixels <= SPECK_SHARE * other[4])
             if (is_speck or (is_thin and pixels <= SLIVER_SHARE * other[4])) and max(across, down) <= nearest:
                 host, nearest = large, max(across, down)
         if host >= 0:
@@ -73,7 +85,7 @@ def _join_nearby(parents: Ints, pieces: Ints, width: int, reach: float) -> None:
 
 
 def _join_occluded(
-    parents: Ints, mask: Array, palette: Palette, runs: Runs, entries: Ints, piece_of: Ints, pieces: Ints
+    parents: Ints, mask: Array, runs: Runs, entries: Ints, piece_of: Ints, pieces: Ints
 ) -> None:
     height, width = mask.shape[:2]
     colours, where = np.unique(runs.colour, return_inverse=True)

@@ -107,10 +107,10 @@ def test_a_users_checkpoint_decides_the_size_and_the_start(harbour, tmp_path):
 
 @pytest.mark.system
 def test_an_export_that_gives_other_boxes_is_not_registered(harbour, monkeypatch):
-    other = harbour.catalog.graphs(harbour.get(Model, "mine-camera"))["detect"]
+    other = harbour.catalog.graphs(harbour.get(Model, "harbour-camera"))["detect"]
     monkeypatch.setattr(export, "to_onnx", lambda _: other)
     with pytest.raises(PitsightError, match="disagrees with the trained one"):
-        harbour.train("port", name="swapped", base="harbour-camera", steps=1, config={"batch": 2})
+        harbour.train("port", name="swapped", steps=1, config={"batch": 2})
     assert harbour.catalog.versions("swapped") == []
 
 
