@@ -45,7 +45,10 @@ def mask_boxes(mask: Array, palette: Palette) -> list[tuple[str, tuple[int, int,
         pieces = _joined(parents, pieces)
         _join_nearby(parents := np.arange(len(pieces)), pieces, mask.shape[1], reach)
         pieces = _joined(parents, pieces)
-    return [(palette.labels[entry], (left, top, right, bottom)) for left, top, right, bottom, _, entry in pieces.tolist()]
+    return [
+        (palette.labels[entry], (left, top, right, bottom))
+        for left, top, right, bottom, _, entry in pieces.tolist()
+    ]
 
 
 @compiled
