@@ -1,6 +1,7 @@
 """The `simulate` step, for any world."""
 
 import importlib
+import math
 from collections.abc import Mapping
 from typing import Any, Protocol, cast
 
@@ -42,6 +43,10 @@ class World(Protocol):
 def random_stream(seed: int, *path: int) -> np.random.Generator:
     """One of its own for each path, so that no draw depends on how the work is sharded."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=path))
+
+
+def sites_for(frames: int, frames_per_site: int) -> int:
+    return max(math.ceil(frames / frames_per_site), min(frames, FEWEST_SITES))
 
 
 def frames_of_site(frames: int, sites: int, site: int) -> range:

@@ -10,6 +10,7 @@ from pitsight.errors import InputError
 from pitsight.items import Model
 from pitsight.runtime import Networks, onnx_network
 from pitsight.settings import choose, home
+from pitsight.sources import source_name
 from pitsight.store import FolderStore
 
 if TYPE_CHECKING:
@@ -78,5 +79,5 @@ def detect(
 
     cloud = cast("CloudSource", source)
     return lidar.detect_in(
-        lidar.load_cloud(cloud), list(map(for_clouds, predictors)), min_score, lidar.source_name(cloud)
+        lidar.load_cloud(cloud), list(map(for_clouds, predictors)), min_score, source_name(cloud)
     )

@@ -45,6 +45,8 @@ def test_nothing_is_overwritten_or_left_behind(mine, tmp_path):
     (tmp_path / "mine.txt").write_text("kept")
     with pytest.raises(ConflictError, match="not an empty folder"):
         mine.export("varied", tmp_path)
+    with pytest.raises(InputError, match="choose from openpcdet, mcap"):
+        mine.export("varied", tmp_path / "new", format="voc")
     with pytest.raises(InputError, match="That format is for camera"):
         mine.export("varied", tmp_path / "new", format="yolo")
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]

@@ -20,29 +20,26 @@ from pitsight.camera.dataset import DatasetFiles, Frame
 from pitsight.camera.images import decode_reduced, orientation_of, read_bytes
 from pitsight.catalog import Catalog
 from pitsight.errors import InputError
-from pitsight.items import Dataset, Label, Split, checked_label
+from pitsight.items import Dataset, Split, checked_label
 from pitsight.jobs import JobContext, Plan, Step
 from pitsight.jobs.context import in_threads
 from pitsight.jobs.requests import ImportPictures
-from pitsight.settings import Settings, parse
+from pitsight.settings import parse
 from pitsight.store import Store
 from pitsight_annotation import grouping
 from pitsight_annotation.camera import coco, mask_folders, yolo
 from pitsight_annotation.camera.colours import read_palette
 from pitsight_annotation.camera.folders import Entry, Listing, Shape, files_in, pictures
+from pitsight_annotation.importing import FRAMES_PER_FILE, FolderSettings
 from pitsight_annotation.splits import SplitSettings, split_sizes
 
-FRAMES_PER_FILE = 200
 HASH_SIDE, SAME_VIEW = 12, 0.85
 """Two pictures are near copies if this share of their left-to-right slopes agree."""
 MOST_EXPANSION = 200
 
 
-class ImportSettings(Settings):
+class ImportSettings(FolderSettings):
     colours: str | None = None
-    rename: dict[str, Label] = {}
-    splits: SplitSettings = SplitSettings()
-    """For a folder that lists none."""
 
 
 class ImportPlan(Plan):
@@ -71,10 +68,7 @@ def _import(plan: ImportPlan, job: JobContext) -> Dataset:
     source, settings, target = Path(plan.request.source), plan.settings, DatasetFiles(job.store, job.job.data)
     with job.from_scratch(), _unpacked(source) as path:
         listing = _listing(path, settings)
-        if unknown := sorted(settings.rename.keys() - set(listing.classes)):
-            raise InputError(
-                f"There is no class '{unknown[0]}' to rename; there are {', '.join(listing.classes)}."
-            )
+        settings.require_renamable(listing.classes)
         classes = list(
             dict.fromkeys(checked_label(settings.rename.get(label, label)) for label in listing.classes)
         )

@@ -60,10 +60,12 @@ def listed_splits(lists: list[Path], images: list[Path]) -> dict[Path, Split]:
     """From train.txt and the like. A picture takes the listed path that ends most like its own."""
     by_ending = defaultdict[tuple[str, ...], set[Split]](set)
     for file in lists:
-        for line in read_text(file, MAX_LIST_BYTES).splitlines() if (split := split_named(file.stem)) else ():
+        if not (split := split_named(file.stem)):
+            continue
+        for line in read_text(file, MAX_LIST_BYTES).splitlines():
             parts = tuple(re.split(r"[/\\]", folded(line.strip())))
             for length in range(1, min(len(parts), 5) + 1):
-                by_ending[parts[-length:]] |= {split} if split else set()
+                by_ending[parts[-length:]].add(split)
     splits: dict[Path, Split] = {}
     for image in images:
         endings = (tuple(map(folded, image.parts[-length:])) for length in range(5, 0, -1))

@@ -11,14 +11,15 @@ from pitsight.catalog import Catalog
 from pitsight.errors import InputError
 from pitsight.formats.clouds import read_cloud
 from pitsight.geometry.transforms import wrap_angle
-from pitsight.items import Dataset, Label, Split
+from pitsight.items import Dataset, Split
 from pitsight.jobs import JobContext, Plan, Step
 from pitsight.jobs.context import in_threads
 from pitsight.jobs.requests import ImportDataset
 from pitsight.lidar.dataset import DatasetFiles, Frame, LabelledSite
-from pitsight.settings import Settings, choose, parse
+from pitsight.settings import choose, parse
 from pitsight.store import Store, digest
 from pitsight_annotation import grouping
+from pitsight_annotation.importing import FRAMES_PER_FILE, FolderSettings
 from pitsight_annotation.lidar import conventions, places
 from pitsight_annotation.lidar.frames import Box, labelled
 from pitsight_annotation.lidar.label_files import Calibration, read_boxes
@@ -27,14 +28,10 @@ from pitsight_annotation.splits import SplitSettings, split_sizes
 
 MOST_CLASSES = 200
 CHECKED_FRAMES, CHECKED_BOXES_PER_FRAME = 100, 20
-FRAMES_PER_FILE = 200
 
 
-class ImportSettings(Settings):
+class ImportSettings(FolderSettings):
     conventions: list[str] = []
-    rename: dict[str, Label] = {}
-    splits: SplitSettings = SplitSettings()
-    """For a folder that lists none."""
 
 
 class ImportPlan(Plan):
@@ -104,11 +101,7 @@ def _import(plan: ImportPlan, job: JobContext) -> Dataset:
 
 def _boxes(layout: Layout, settings: ImportSettings) -> list[list[Box]]:
     given = [read_boxes(files) for files in layout.frames]
-    labels = {box.label for own in given for box in own}
-    if unknown := sorted(settings.rename.keys() - labels):
-        raise InputError(
-            f"There is no class '{unknown[0]}' to rename; there are {', '.join(sorted(labels))}."
-        )
+    settings.require_renamable(sorted({box.label for own in given for box in own}))
 
     def ours(box: Box) -> Box:
         values = conventions.mended(box.values, [name.lower() for name in settings.conventions])

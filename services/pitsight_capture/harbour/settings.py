@@ -1,6 +1,5 @@
 """What can be set about the simulated harbour."""
 
-import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -10,7 +9,7 @@ from pitsight.inputs import InputFile
 from pitsight.items import Label
 from pitsight.settings import Settings, Span, choose, layered, parse
 from pitsight_capture.camera.settings import CameraSettings
-from pitsight_capture.simulate import FEWEST_SITES
+from pitsight_capture.simulate import sites_for
 
 VESSEL, OBSTACLE = "vessel", "obstacle"
 Kind = Literal[
@@ -55,7 +54,7 @@ class HarbourSettings(Settings):
 
     @property
     def site_count(self) -> int:
-        return max(math.ceil(self.frames / self.frames_per_site), min(self.frames, FEWEST_SITES))
+        return sites_for(self.frames, self.frames_per_site)
 
     @property
     def classes(self) -> list[str]:

@@ -1,6 +1,5 @@
 """What can be set about the simulated mine."""
 
-import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -14,7 +13,7 @@ from pitsight_capture.camera.settings import CameraSettings
 from pitsight_capture.lidar import LidarSettings
 from pitsight_capture.mine.crowd import LIGHT_VEHICLE, PERSON
 from pitsight_capture.mine.traffic import EXCAVATOR, HAUL_TRUCK
-from pitsight_capture.simulate import FEWEST_SITES
+from pitsight_capture.simulate import sites_for
 
 Count = Annotated[int, Field(ge=0, le=40)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -86,7 +85,7 @@ class MineSettings(Settings):
 
     @property
     def site_count(self) -> int:
-        return max(math.ceil(self.frames / self.frames_per_site), min(self.frames, FEWEST_SITES))
+        return sites_for(self.frames, self.frames_per_site)
 
     @property
     def classes(self) -> list[str]:

@@ -20,6 +20,7 @@ from pitsight.rpc.connection import Connection, File
 from pitsight.rpc.messages import fill_message, item_of, kind_message
 from pitsight.rpc.transport import chunks
 from pitsight.settings import home
+from pitsight.sources import source_name
 from pitsight.store import FolderStore, Readable, digest
 from pitsight.v1 import catalog_pb2, inference_pb2, resources_pb2
 from pitsight.v1.catalog_pb2_grpc import CatalogServiceStub
@@ -153,7 +154,6 @@ class Server(Commands):
     def picture_detector(self, models: Sequence[str], min_score: float | None) -> PictureDetector:
         """Pictures go without loss. One that a server would refuse for its size is searched here."""
         from pitsight.camera import wire
-        from pitsight.camera.images import source_name
         from pitsight.camera.predictor import detect_in
         from pitsight.models import for_pictures
 

@@ -54,10 +54,6 @@ def load_reduced(source: ImageSource, longest: int | None) -> tuple[Array, tuple
     return pixels, (pixels.shape[1], pixels.shape[0])
 
 
-def source_name(source: ImageSource) -> str | None:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
-
-
 def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:

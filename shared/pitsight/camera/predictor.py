@@ -8,11 +8,12 @@ import numpy as np
 
 from pitsight.arrays import Array, Floats, Ints, sigmoid
 from pitsight.camera.answers import ImageAnswer, ImageDetection, ImageSearch
-from pitsight.camera.images import ImageSource, load_reduced, resized, source_name
+from pitsight.camera.images import ImageSource, load_reduced, resized
 from pitsight.errors import BlindError
 from pitsight.items import Model, Record
 from pitsight.runtime import Network, Networks
 from pitsight.scores import check_score
+from pitsight.sources import source_name
 
 FINEST_STRIDE, COARSEST_STRIDE, PADDING = 8, 32, 114
 MOST_BOXES = 300

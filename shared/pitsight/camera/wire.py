@@ -6,10 +6,11 @@ from pathlib import Path
 import cv2
 
 from pitsight.camera.answers import ImageAnswer, ImageDetection, ImageSearch
-from pitsight.camera.images import ImageSource, decode_reduced, load_image, read_bytes, source_name
+from pitsight.camera.images import ImageSource, decode_reduced, load_image, read_bytes
 from pitsight.camera.predictor import CameraPredictor
 from pitsight.errors import InputError, PitsightError
 from pitsight.rpc.transport import CHUNK_BYTES, MAX_MESSAGE_BYTES
+from pitsight.sources import source_name
 from pitsight.v1 import image_pb2 as pb
 
 MAX_SERVED_PIXELS = 40_000_000

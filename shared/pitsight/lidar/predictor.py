@@ -21,6 +21,7 @@ from pitsight.lidar.tiling import FEWEST_POINTS, Tile, tiles
 from pitsight.runtime import Networks
 from pitsight.scores import check_score
 from pitsight.settings import choose
+from pitsight.sources import source_name
 
 CloudSource = ArrayLike | Cloud | str | os.PathLike[str]
 """Points, or the path of a file that holds them."""
@@ -138,10 +139,6 @@ def _found_by(detector: Detector, cloud: Cloud, min_score: float) -> Found:
     found = found[found.scores >= min_score].distinct(detector.same_class_iou, detector.other_class_iou)
     found.boxes[:, 6] = wrap_angle(found.boxes[:, 6])
     return Found(found.boxes, found.scores, np.array(detector.sight.classes)[found.labels])
-
-
-def source_name(source: CloudSource) -> str | None:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
 def load_cloud(source: CloudSource) -> Cloud:
