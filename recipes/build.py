@@ -15,10 +15,12 @@ from pitsight.items import Dataset, Model, Recording
 from pitsight_console import Workspace
 from pitsight_console.cli.output import watched_workspace
 
+WORLDS = {"harbour-camera": "harbour", "ore-shape": "ore"}
+
 
 def train(workspace: Workspace, starter: str) -> Model:
     folder = Path(__file__).parent / starter
-    world, rules = "harbour" if starter.startswith("harbour") else "mine", folder / "annotate.yaml"
+    world, rules = WORLDS.get(starter, "mine"), folder / "annotate.yaml"
     configs = {
         f"{starter.removesuffix('-lidar')}-{path.stem}": path
         for path in sorted(folder.glob("*.yaml"))

@@ -1,14 +1,17 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from pitsight.camera.dataset import samples as camera_samples
 from pitsight.items import Dataset
 from pitsight.lidar.dataset import samples
+from pitsight.shape.rocks import samples as rock_samples
 from pitsight_console import Server, Workspace
 from tests.support.running import System
 
@@ -67,6 +70,25 @@ def boat_picture(pictures):
 
 
 @pytest.fixture(scope="session")
+def quarry(tmp_path_factory):
+    """A workspace with the recording and dataset `rocks`, of 8 rocks with 24 views. Tests may add to it."""
+    workspace = Workspace(tmp_path_factory.mktemp("quarry"))
+    workspace.simulate("ore", "rocks", frames=192, seed=904, config={"views": 24})
+    workspace.annotate("rocks")
+    return workspace
+
+
+@pytest.fixture(scope="session")
+def rocks(quarry):
+    return rock_samples(quarry.store, quarry.get(Dataset, "rocks"))
+
+
+@pytest.fixture(scope="session")
+def rock_views(rocks):
+    return rocks[0].views()
+
+
+@pytest.fixture(scope="session")
 def system(tmp_path_factory):
     """The real services, MinIO, Redis and Triton. Tests share it, so each uses names of its own."""
     with System(tmp_path_factory.mktemp("system"), "--workers=2") as running:
@@ -103,6 +125,20 @@ def outside_samples():
     if not folder.is_dir():
         pytest.skip("third-party samples are not beside the checkout, in ../shared/samples")
     return folder
+
+
+@pytest.fixture
+def page():
+    """It must raise no error, and ask the network for nothing."""
+    problems = []
+    with sync_playwright() as playwright:
+        found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+        browser = playwright.chromium.launch(executable_path=found, args=["--enable-unsafe-swiftshader"])
+        page = browser.new_page(offline=True)
+        page.on("pageerror", problems.append)
+        page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
+        yield page
+    assert problems == []
 
 
 @pytest.fixture

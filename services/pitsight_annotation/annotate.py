@@ -13,7 +13,11 @@ from pitsight.jobs.requests import Annotate
 from pitsight.settings import Settings, choose
 from pitsight.store import Store
 
-LABELLERS = {"lidar": "pitsight_annotation.lidar.labeller", "camera": "pitsight_annotation.camera.labeller"}
+LABELLERS = {
+    "lidar": "pitsight_annotation.lidar.labeller",
+    "camera": "pitsight_annotation.camera.labeller",
+    "shape": "pitsight_annotation.shape.labeller",
+}
 
 
 class SiteSummary(Record):
@@ -34,11 +38,11 @@ class AnnotatePlan(Plan):
     name: str
     recording: Recording
     settings: dict[str, Any]
-    other_task: str | None = None
+    labelled_for: str
 
     @property
     def task(self) -> str:
-        return self.other_task or self.recording.task
+        return self.labelled_for
 
 
 def _check(catalog: Catalog, request: Annotate, task: str) -> Settings:
@@ -64,7 +68,7 @@ def _plan(catalog: Catalog, request: Annotate) -> AnnotatePlan:
         name=request.subject,
         recording=source,
         settings=settings,
-        other_task=task if task != source.task else None,
+        labelled_for=task,
     )
 
 
@@ -76,15 +80,17 @@ def _label_site(plan: AnnotatePlan, site: int, store: Store, data: str) -> SiteS
     return _labeller(plan.task).label_site(plan.recording, plan.settings, site, store, data)
 
 
-def _total(sizes: list[SplitSize]) -> SplitSize:
-    objects = sum((Counter(size.objects) for size in sizes), Counter[str]())
-    return SplitSize(frames=sum(size.frames for size in sizes), objects=dict(sorted(objects.items())))
+def total_sizes(sites: list[SiteSummary]) -> dict[Split, SplitSize]:
+    def total(sizes: list[SplitSize]) -> SplitSize:
+        objects = sum((Counter(size.objects) for size in sizes), Counter[str]())
+        return SplitSize(frames=sum(size.frames for size in sizes), objects=dict(sorted(objects.items())))
+
+    return {split: total([site.splits[split] for site in sites]) for split in SPLITS}
 
 
 def _annotate(plan: AnnotatePlan, job: JobContext) -> Dataset:
     recording = plan.recording
-    sites = job.shards(len(recording.sites), SiteSummary)
-    splits = {split: _total([site.splits[split] for site in sites]) for split in SPLITS}
+    splits = total_sizes(job.shards(len(recording.sites), SiteSummary))
     kept, notes = sum(size.frames for size in splits.values()), []
     if kept < recording.frames / 2:
         notes.append(

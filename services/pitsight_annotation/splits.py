@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from pitsight.items import SPLITS, Split, SplitSize
@@ -46,8 +47,5 @@ def split_sizes(frames: Sequence[Labelled]) -> dict[Split, SplitSize]:
 def split_of_site(index: int, settings: SplitSettings) -> Split:
     """Deal sites out in turn, so that adding sites never moves an earlier one to another split."""
     shares = {split: share for split, share in settings.shares().items() if share > 0}
-    dealt = dict.fromkeys(shares, 0)
-    for _ in range(index + 1):
-        split = min(shares, key=lambda name: dealt[name] / shares[name])
-        dealt[split] += 1
-    return split
+    turns = np.arange(index + 1) / np.array(list(shares.values()))[:, None]
+    return list(shares)[int(np.argsort(turns, axis=None, kind="stable")[index]) // (index + 1)]

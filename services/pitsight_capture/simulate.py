@@ -14,7 +14,11 @@ from pitsight.jobs.requests import Simulate
 from pitsight.settings import choose
 from pitsight.store import Store
 
-WORLDS = {"mine": "pitsight_capture.mine.recorder", "harbour": "pitsight_capture.harbour.recorder"}
+WORLDS = {
+    "mine": "pitsight_capture.mine.recorder",
+    "harbour": "pitsight_capture.harbour.recorder",
+    "ore": "pitsight_capture.ore.recorder",
+}
 FEWEST_SITES = 3
 """Even a short recording has a site each for training, validation and test."""
 

@@ -6,12 +6,13 @@ A service is imported only when it is used, so each method needs only its own ex
 import os
 import pkgutil
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from pitsight.catalog import Catalog
+from pitsight.catalog import DEFAULT_SHAPE_MODEL, Catalog
 from pitsight.errors import ConflictError
 from pitsight.evaluation import REPORT_FILE
 from pitsight.inputs import put_input
@@ -24,6 +25,7 @@ from pitsight.promotion import plan_promotion, plan_rollback
 from pitsight.removal import KEEP, collect_leftovers, delete_item
 from pitsight.settings import home
 from pitsight.store import FolderStore, Readable
+from pitsight_console.rocks import RockReader
 from pitsight_console.workspace import Commands, Detector, PictureDetector, Promotion
 
 if TYPE_CHECKING:
@@ -38,6 +40,8 @@ STEPS = {
     "import-recording": "pitsight_capture.ingest.step:IMPORT_RECORDING",
     "import-dataset": "pitsight_annotation.lidar.importer:IMPORT_DATASET",
     "import-pictures": "pitsight_annotation.camera.importer:IMPORT_PICTURES",
+    "import-rocks": "pitsight_annotation.shape.blender:IMPORT_ROCKS",
+    "reconstruct": "pitsight_inference.shape.step:RECONSTRUCT",
     "import-model": "pitsight_training.lidar.checkpoints:IMPORT_MODEL",
 }
 
@@ -104,6 +108,11 @@ class Workspace(Commands):
         predictors = [for_pictures(self.load_model(reference)) for reference in models]
         return lambda source: detect_in(source, predictors, min_score)
 
+    def rock_reader(self, model: str = DEFAULT_SHAPE_MODEL) -> RockReader:
+        from pitsight.models import for_rocks
+
+        return for_rocks(self.load_model(model))
+
     def retry(self, job_id: str) -> Job:
         job = self.jobs.get(job_id)
         if job.state in ("succeeded", "cancelled"):
@@ -134,6 +143,11 @@ class Workspace(Commands):
 
     def _put_input(self, data: bytes) -> str:
         return put_input(self.catalog, data)
+
+    @contextmanager
+    def _job_files(self, job: Job) -> Iterator[Callable[[str], bytes]]:
+        yield lambda name: self.store.get(f"{job.data}/{name}")
+        self.store.delete(job.data)
 
     def _report_path(self, job: Job) -> Path:
         return self.store.path(f"{job.data}/{REPORT_FILE}")

@@ -1,14 +1,14 @@
 """Writing an item out in another tool's layout."""
 
 import importlib
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, cast
 
-from pitsight.errors import ConflictError, InputError
+from pitsight.errors import InputError
 from pitsight.items import Dataset, Item, Model, Recording
-from pitsight.store import PARTIAL, Readable
+from pitsight.store import Readable
+from pitsight_console.folders import filling
 
 MCAP = "pitsight_annotation.lidar.mcap"
 FORMATS: dict[str, dict[type[Item], str]] = {
@@ -20,9 +20,10 @@ FORMATS: dict[str, dict[type[Item], str]] = {
     "yolo": {Dataset: "pitsight_annotation.camera.yolo"},
     "coco": {Dataset: "pitsight_annotation.camera.coco"},
     "images": {Recording: "pitsight_annotation.camera.frames_export"},
+    "blender": {Dataset: "pitsight_annotation.shape.blender"},
 }
 """A name that items of several kinds share means the first."""
-DEFAULT_FORMATS = {"lidar": "openpcdet", "camera": "yolo"}
+DEFAULT_FORMATS = {"lidar": "openpcdet", "camera": "yolo", "shape": "blender"}
 
 
 class Exporter(Protocol):
@@ -43,22 +44,13 @@ class Export:
 
 
 def export(store: Readable, item: Item, module: str, folder: Path) -> Export:
-    """The files appear only once all are written, and nothing of the user's is overwritten."""
     exporter = cast(Exporter, importlib.import_module(module))
     if exporter.TASK not in (item.task, *(item.other_tasks if isinstance(item, Recording) else ())):
         raise InputError(
             f"That format is for {exporter.TASK} items, and '{item.reference}' is a {item.task} {item.kind}."
         )
     folder = folder.resolve()
-    if folder.exists() and (
-        not folder.is_dir() or any(not entry.name.startswith(PARTIAL) for entry in folder.iterdir())
-    ):
-        raise ConflictError(f"{folder} exists and is not an empty folder; choose another.")
-    folder.mkdir(parents=True, exist_ok=True)
-    # Inside the folder, which may be a mount point or the user's current directory.
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=folder) as partial:
-        frames = exporter.write(store, item, Path(partial), folder)
-        for entry in list(Path(partial).iterdir()):
-            entry.rename(folder / entry.name)
+    with filling(folder) as partial:
+        frames = exporter.write(store, item, partial, folder)
     held = sum(size.frames for size in item.splits.values()) if isinstance(item, Dataset) else frames
     return Export(folder, frames, held - frames)

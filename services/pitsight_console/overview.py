@@ -17,6 +17,7 @@ from pitsight.store import Readable
 OVERVIEWS = {
     "lidar": "pitsight_console.cloud_overview:overview",
     "camera": "pitsight_console.picture_overview:overview",
+    "shape": "pitsight_console.rock_overview:overview",
 }
 BARS = " ▁▂▃▄▅▆▇█"
 BINS, MOST_LEGEND = 24, 12

@@ -3,13 +3,16 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
+from pitsight.catalog import DEFAULT_SHAPE_MODEL
 from pitsight.errors import InputError, NotFoundError
 from pitsight.evaluation import Evaluation
+from pitsight.inputs import stored_in_parts
 from pitsight.items import Dataset, Item, Model, Recording
 from pitsight.jobs import Job
 from pitsight.jobs.context import Watcher
@@ -21,6 +24,8 @@ from pitsight.jobs.requests import (
     ImportModel,
     ImportPictures,
     ImportRecording,
+    ImportRocks,
+    Reconstruct,
     Request,
     Simulate,
     Train,
@@ -29,7 +34,10 @@ from pitsight.jobs.requests import (
 from pitsight.promotion import Comparison
 from pitsight.removal import KEEP
 from pitsight.settings import Config, choose, read_config
+from pitsight.sources import source_name
 from pitsight.store import Readable, digest
+from pitsight_console.checkpoints import read_checkpoint
+from pitsight_console.folders import require_empty
 from pitsight_console.resuming import begun
 
 if TYPE_CHECKING:
@@ -39,7 +47,10 @@ if TYPE_CHECKING:
     from pitsight.lidar.cloud import Cloud
     from pitsight.lidar.mounting import Mounting
     from pitsight.models import Predictor
+    from pitsight.shape.answers import RockAnswer
+    from pitsight.shape.cutout import Box
     from pitsight_console.export import Export
+    from pitsight_console.rocks import RockReader
     from pitsight_console.study.results import Study
 
 _Item = TypeVar("_Item", bound=Item)
@@ -114,11 +125,9 @@ class Commands(ABC):
         seed: int | None = None,
         config: Config = None,
     ) -> Model:
-        """`base` is a model to fine-tune, `weights` a file to start from; `mix` weights datasets."""
+        """`base` is a model to fine-tune, `weights` a checkpoint to start from; `mix` weights datasets."""
         values = read_config(
-            _settings(config),
-            mix=mix and dict(mix),
-            weights=weights and Path(weights).expanduser().absolute(),
+            _settings(config), mix=mix and dict(mix), weights=weights and os.fspath(weights), recipe=recipe
         )
         request = Train(
             datasets=datasets,
@@ -128,14 +137,40 @@ class Commands(ABC):
             minutes=minutes,
             steps=steps,
             seed=seed,
-            settings=self.with_weights(values, _folder(config)),
+            settings=self.with_weights(values, Path() if weights else _folder(config)),
         )
         return Model.model_validate(self._run([request]).result)
 
     def evaluate(
-        self, model: str, dataset: str, *, split: str | None = None, iou: float | None = None
+        self, model: str, dataset: str, *, split: str | None = None, iou: float | None = None, **settings: Any
     ) -> Evaluation:
-        return self._evaluation(self._run([Evaluate(model=model, dataset=dataset, split=split, iou=iou)]))
+        """For a shape model, `settings` may be `lpips`, `posing` and `sources`."""
+        request = Evaluate(model=model, dataset=dataset, split=split, iou=iou, settings=settings)
+        return self._evaluation(self._run([request]))
+
+    def reconstruct(
+        self,
+        image: "ImageSource | Sequence[ImageSource]" = (),
+        out: str | os.PathLike[str] | None = None,
+        *,
+        poses: str | os.PathLike[str] | None = None,
+        mask: "ImageSource | None" = None,
+        box: "Box | None" = None,
+        model: str = DEFAULT_SHAPE_MODEL,
+        **question: Any,
+    ) -> "RockAnswer":
+        """Make one rock's mesh and measure it, and write its files to the new or empty folder `out`.
+
+        `poses` is a transforms.json, of which all pictures are used, or else those that `image` names.
+        """
+        from pitsight_console.rocks import mesh_settings, written
+
+        if out is not None:
+            require_empty(Path(out))
+        settings = mesh_settings(image, poses, mask, box, question, self._put_input)
+        job = self._run([Reconstruct(model=model, settings={**settings, "files": out is not None})])
+        with self._job_files(job) as read:
+            return written(job, read, source_name(poses or image), out)
 
     def pipeline(
         self,
@@ -221,6 +256,10 @@ class Commands(ABC):
                     f"{source} has labels already, so --objects, --topic, --seconds and --frames do "
                     "not apply."
                 )
+            if task == "shape":
+                if conventions or rename:
+                    raise InputError("--convention and --rename are for boxes; leave them out for rocks.")
+                return cast(Dataset, self._import(ImportRocks(source=str(path), name=name)))
             if task == "camera" and conventions:
                 raise InputError("--convention is for 3D boxes; leave it out for pictures.")
             palette = colours and str(Path(colours).expanduser().absolute())
@@ -251,7 +290,7 @@ class Commands(ABC):
         format: str | None = None,
         kind: type[Item] | None = None,
     ) -> "Export":
-        """By default a LiDAR dataset or model as `openpcdet`, and a camera dataset as `yolo`."""
+        """By default LiDAR items as `openpcdet`, a camera dataset as `yolo`, and rocks as `blender`."""
         from pitsight_console.export import DEFAULT_FORMATS, FORMATS, export
 
         modules, misses = choose("format", format or "openpcdet", FORMATS), []
@@ -285,18 +324,15 @@ class Commands(ABC):
         return Simulate(
             world=world,
             name=name,
-            settings=prepared(_settings(values), folder, self._put_input, import_scans),
+            settings=prepared(world, _settings(values), folder, self._put_input, import_scans),
         )
 
     def with_weights(self, values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         """Training settings, once the weights that they name, counted from `folder`, are stored."""
         if not isinstance(name := values.get("weights"), str | Path):
             return dict(values)
-        if not (path := folder / Path(name).expanduser()).is_file():
-            raise InputError(
-                f"{path} does not exist. Pitsight downloads no checkpoint, so name a file that you have."
-            )
-        return {**values, "weights": {"name": path.name, "sha256": self._put_input(path.read_bytes())}}
+        data = read_checkpoint(str(name), folder, str(values.get("recipe")).lower() == "zero123")
+        return {**values, "weights": stored_in_parts(Path(name).name, data, self._put_input)}
 
     def resume(self, requests: list[Request]) -> Job:
         """Run the steps that an earlier call left undone, and give the last one's job."""
@@ -350,6 +386,10 @@ class Commands(ABC):
     def picture_detector(self, models: Sequence[str], min_score: float | None) -> PictureDetector: ...
 
     @abstractmethod
+    def rock_reader(self, model: str = DEFAULT_SHAPE_MODEL) -> "RockReader":
+        """It measures rocks, and generates new views of them."""
+
+    @abstractmethod
     def retry(self, job_id: str) -> Job:
         """Resume a job that failed or was interrupted, and wait for it."""
 
@@ -367,6 +407,10 @@ class Commands(ABC):
     @abstractmethod
     def _put_input(self, data: bytes) -> str:
         """Store a file that a job's settings will name, and give its SHA-256."""
+
+    @abstractmethod
+    def _job_files(self, job: Job) -> AbstractContextManager[Callable[[str], bytes]]:
+        """Reads a mesh's files. A folder drops them afterwards, and a server in a week."""
 
     @abstractmethod
     def _report_path(self, job: Job) -> Path: ...

@@ -1,6 +1,6 @@
 """Models as single files, and Triton's repository of them in the store.
 
-triton/NAME/config.pbtxt, triton/NAME/1/model.py, triton/NAME/1/bundle.pb
+triton/NAME/config.pbtxt, triton/NAME/1/model.py, triton/NAME/1/bundle.pb, triton/NAME/1/views/*
 """
 
 from pathlib import Path
@@ -38,6 +38,8 @@ def served_name(model: Model) -> str:
 def publish(catalog: Catalog, model: Model, instances: int) -> None:
     folder = f"{REPOSITORY}/{served_name(model)}"
     if not catalog.store.exists(f"{folder}/1/bundle.pb"):
+        for name in catalog.view_files(model):
+            catalog.store.put(f"{folder}/1/views/{name}", catalog.view_file(model, name))
         catalog.store.put(f"{folder}/1/bundle.pb", bundle(catalog, model))
     catalog.store.put(f"{folder}/1/model.py", Path(__file__).with_name("triton_model.py").read_bytes())
     config = CONFIG.format(instances=instances, queue_size=QUEUE_SIZE * instances)

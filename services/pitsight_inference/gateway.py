@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 
 import prometheus_client
 
-from pitsight.catalog import DEFAULT_CAMERA_MODELS, DEFAULT_CLOUD_MODELS
-from pitsight.errors import InputError, LateError, PitsightError
+from pitsight.catalog import DEFAULT_CAMERA_MODELS, DEFAULT_CLOUD_MODELS, DEFAULT_SHAPE_MODEL
+from pitsight.errors import ForbiddenError, InputError, LateError, PitsightError
 from pitsight.items import Model
 from pitsight.rpc.messages import merged
 from pitsight.rpc.status import code_of, error_of, no_answer
@@ -16,6 +16,11 @@ from pitsight.v1 import inference_pb2 as pb
 from pitsight_inference.lineup import Lineup
 from pitsight_inference.pool import Pool
 
+DEFAULT_MODELS = {
+    "cloud": DEFAULT_CLOUD_MODELS,
+    "image": DEFAULT_CAMERA_MODELS,
+    "rock": (DEFAULT_SHAPE_MODEL,),
+}
 MOST_MODELS = 8
 LONGEST_WAIT_S = 60.0
 
@@ -63,10 +68,16 @@ class Gateway:
     async def _answer_in_time(
         self, request: pb.DetectRequest, caller: Token, arrived: float
     ) -> pb.DetectStreamResponse:
-        default = DEFAULT_CAMERA_MODELS if request.HasField("image") else DEFAULT_CLOUD_MODELS
+        default = DEFAULT_MODELS[request.WhichOneof("sensor") or "cloud"]
         references = list(dict.fromkeys(request.models[: MOST_MODELS + 1])) or default
         if len(request.models) > MOST_MODELS:
             raise InputError(f"Name at most {MOST_MODELS} models.")
+        if request.HasField("rock") and len(references) > 1:
+            raise InputError("A rock is measured by one model; name no more.")
+        if request.rock.views and caller.role != "operator":
+            raise ForbiddenError(
+                "New views would hold up the fleet's frames, so they need an operator's token."
+            )
         max_age_s = (
             request.max_age.seconds + request.max_age.nanos / 1e9
             if request.HasField("max_age")
@@ -93,7 +104,7 @@ class Gateway:
         outcome = pb.DetectStreamResponse.FromString(await self._pool.run(model, request))
         if outcome.HasField("no_answer"):
             raise error_of(outcome.no_answer.code, outcome.no_answer.reason)
-        if not (outcome.answer.searched or outcome.image_answer.searched):
+        if not (outcome.answer.searched or outcome.image_answer.searched or outcome.rock_answer.model):
             raise PitsightError("Triton returned nothing; check that its Python environment has NumPy 1.")
         SECONDS.labels(model.reference).observe(time.monotonic() - arrived)
         return outcome

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -106,9 +107,10 @@ class GatewayReplica:
         from pitsight.serving import ServedModel
 
         bundle = await asyncio.to_thread(bundles.bundle, self._catalog, model)
+        views = await asyncio.to_thread(self._catalog.view_files, model)
         try:
             self._predictors[bundles.served_name(model)] = await asyncio.to_thread(
-                ServedModel, bundle, self._instances
+                ServedModel, bundle, self._instances, views, partial(self._catalog.view_file, model)
             )
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise ConflictError(f"Cannot load {model.reference}: {error}") from error

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from pitsight.catalog import Catalog
 from pitsight.rpc.messages import checked_request_id, item_message
+from pitsight.service.dispatcher import Dispatcher
 from pitsight.service.guard import Call
 from pitsight.service.routes import routes_of
 from pitsight.service.server import Application, Chore
@@ -19,6 +20,7 @@ from pitsight_inference.lineup import Lineup
 from pitsight_inference.pool import Pool
 from pitsight_inference.promoter import Promoter
 from pitsight_inference.settings import InferenceSettings
+from pitsight_inference.shape.step import RECONSTRUCT
 
 PULL_CHUNK_BYTES = 128 << 10
 """Small, as a vehicle keeps only the pieces that arrived whole."""
@@ -26,16 +28,18 @@ FOLLOW_EVERY_S, TIDY_EVERY_S = 0.5, 600.0
 
 
 class Inference:
-    def __init__(self, catalog: Catalog, lineup: Lineup, pool: Pool) -> None:
-        self._catalog, self._lineup = catalog, lineup
+    def __init__(self, catalog: Catalog, lineup: Lineup, pool: Pool, jobs: Dispatcher) -> None:
+        self._catalog, self._lineup, self._jobs = catalog, lineup, jobs
         self._gateway, self._promoter = Gateway(lineup, pool), Promoter(catalog, lineup, pool)
         self._bundle = lru_cache(maxsize=8)(self._read_bundle)
 
     async def detect(self, request: pb.DetectRequest, call: Call) -> pb.DetectResponse:
         outcome = await self._gateway.answer(request, call.caller, time.monotonic())
-        if outcome.HasField("image_answer"):
-            return pb.DetectResponse(image_answer=outcome.image_answer, capture_time=request.capture_time)
-        return pb.DetectResponse(answer=outcome.answer, capture_time=request.capture_time)
+        kind = outcome.WhichOneof("outcome") or "answer"
+        return pb.DetectResponse(capture_time=request.capture_time, **{kind: getattr(outcome, kind)})
+
+    def reconstruct(self, request: pb.ReconstructRequest, call: Call) -> pb.ReconstructResponse:
+        return pb.ReconstructResponse(job=self._jobs.start(RECONSTRUCT, request))
 
     def detect_stream(
         self, requests: AsyncIterator[pb.DetectStreamRequest], call: Call
@@ -76,10 +80,13 @@ class Inference:
 def build(settings: InferenceSettings, store: Store) -> Application:
     catalog = Catalog(store)
     pool = Pool(catalog, settings)
-    lineup = Lineup(catalog, pool)
+    lineup, jobs = Lineup(catalog, pool), Dispatcher("inference", settings, store)
     chores = [
+        jobs.chore,
         Chore(FOLLOW_EVERY_S, lambda: pool.tend(lineup.promoted())),
         Chore(FOLLOW_EVERY_S, lineup.refresh),
         Chore(TIDY_EVERY_S, lambda: asyncio.to_thread(bundles.withdraw_deleted, catalog)),
     ]
-    return Application(routes_of(pb.DESCRIPTOR, Inference(catalog, lineup, pool)), chores, lineup.is_ready)
+    return Application(
+        routes_of(pb.DESCRIPTOR, Inference(catalog, lineup, pool, jobs)), chores, lineup.is_ready
+    )

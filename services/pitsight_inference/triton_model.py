@@ -15,7 +15,10 @@ class TritonPythonModel:
         """Triton calls a model ready only after this, so a ready model is a warm one."""
         folder = Path(arguments["model_repository"], arguments["model_version"])
         instances = json.loads(arguments["model_config"])["instance_group"][0]["count"]
-        self._model = ServedModel((folder / "bundle.pb").read_bytes(), instances)
+        views = {file.name: file for file in folder.glob("views/*")}
+        self._model = ServedModel(
+            (folder / "bundle.pb").read_bytes(), instances, views, lambda name: views[name].read_bytes()
+        )
 
     def execute(self, requests: list[Any]) -> list[Any]:
         return [self._response(request) for request in requests]

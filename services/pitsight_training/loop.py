@@ -17,7 +17,7 @@ from pitsight.jobs import JobContext
 from pitsight_training.schedule import Progress, Schedule
 
 CHECKPOINT_EVERY_S = 10.0
-HISTORY_POINTS = 200
+SAVES_APART, HISTORY_POINTS = 20, 200
 WARM_UP_SHARE, DECAY_SHARE = 0.03, 0.7
 MAX_GRADIENT_NORM = 10.0
 
@@ -35,12 +35,24 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def fit(learner: Learner, schedule: Schedule, job: JobContext) -> Progress:
-    """Train, from the job's checkpoint if it has one. The network ends on the CPU, in evaluation mode."""
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
+
+
+def fit(
+    learner: Learner, schedule: Schedule, job: JobContext, stage: str = "", span: tuple[float, float] = (0, 1)
+) -> Progress:
+    """Train, from the job's checkpoint if it has one. The network ends on the CPU, in evaluation mode.
+
+    A job that trains several networks in turn names each `stage`, and gives it a `span` of its progress.
+    """
     device = best_device()
     network = learner.network.to(device).train()
     optimisers = learner.optimisers()
-    checkpoint = _Checkpoint(job, network, optimisers)
+    checkpoint = _Checkpoint(job, stage, network, optimisers)
     progress = checkpoint.restore()
     started, saved_at, progress.device = None, progress.seconds, device.type
     recent: defaultdict[str, list[float]] = defaultdict(list)
@@ -74,8 +86,12 @@ def fit(learner: Learner, schedule: Schedule, job: JobContext) -> Progress:
             recent.clear()
         if progress.seconds - saved_at >= CHECKPOINT_EVERY_S or share == 1:
             checkpoint.save(progress)
-            saved_at = progress.seconds
-        job.report(share, f"step {progress.step}, loss {total.item():.2f}")
+            # A large network's checkpoints must not take most of the time.
+            saved_at = progress.seconds + SAVES_APART * (time.monotonic() - started - progress.seconds)
+        job.report(
+            span[0] + share * (span[1] - span[0]),
+            f"{stage} step {progress.step}, loss {total.item():.2f}".strip(),
+        )
     network.cpu().eval()
     return progress
 
@@ -83,12 +99,13 @@ def fit(learner: Learner, schedule: Schedule, job: JobContext) -> Progress:
 @dataclass(frozen=True)
 class _Checkpoint:
     job: JobContext
+    stage: str
     network: nn.Module
     optimisers: list[torch.optim.Optimizer]
 
     @property
     def key(self) -> str:
-        return f"{self.job.job.scratch}/checkpoint.pt"
+        return f"{self.job.job.scratch}/checkpoint{self.stage}.pt"
 
     def save(self, progress: Progress) -> None:
         buffer = io.BytesIO()

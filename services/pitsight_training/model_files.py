@@ -20,7 +20,7 @@ def write_model_files(
 ) -> None:
     """`half` stores kernels in float16, which halves their file."""
     weights = {
-        name: value.half() if half and value.ndim > 1 else value
+        name: (value.half() if half and value.ndim > 1 else value).contiguous()
         for name, value in network.state_dict().items()
     }
     store.put(model.key("weights.safetensors"), safetensors.torch.save(weights))

@@ -16,8 +16,12 @@ FEWEST_CHANNELS = 16
 
 
 def halved(data: bytes) -> bytes:
+    halve(model := onnx.load_from_string(data))
+    return bytes(model.SerializeToString())
+
+
+def halve(model: onnx.ModelProto) -> None:
     """Each kernel in float16 behind a cast, which ONNX Runtime folds as it loads the graph."""
-    model = onnx.load_from_string(data)
     for tensor in model.graph.initializer:
         if tensor.data_type == onnx.TensorProto.FLOAT and len(tensor.dims) > 1:
             name, values = tensor.name, onnx.numpy_helper.to_array(tensor)
@@ -25,7 +29,6 @@ def halved(data: bytes) -> bytes:
             model.graph.node.insert(
                 0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
             )
-    return bytes(model.SerializeToString())
 
 
 def quantised(data: bytes, examples: Iterable[tuple[Array, ...]]) -> bytes:

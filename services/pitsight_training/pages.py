@@ -28,9 +28,9 @@ def chart(traces: list[Any], title: str, x: dict[str, Any], y: dict[str, Any]) -
 
 def losses(history: list[dict[str, float]]) -> Any:
     steps = [row["step"] for row in history]
-    terms = [name for name in (history[0] if history else ()) if name != "step"]
+    terms = dict.fromkeys(name for row in history for name in row if name != "step")
     traces = [
-        go.Scatter(x=steps, y=[row[name] for row in history], name=name, mode="lines") for name in terms
+        go.Scatter(x=steps, y=[row.get(name) for row in history], name=name, mode="lines") for name in terms
     ]
     return chart(
         traces, "Training loss", {"title": "Step"}, {"title": "Weighted loss", "type": "log", "dtick": 1}

@@ -6,7 +6,7 @@ from pitsight.evaluation import Evaluation
 from pitsight.items import SPLITS, Dataset, Model, Split
 from pitsight.jobs import JobContext, Step
 from pitsight.jobs.requests import Evaluate, Train
-from pitsight.settings import Settings, choose
+from pitsight.settings import Settings, choose, parse
 from pitsight_training.tasks import EvaluatePlan, TrainPlan, task_module
 
 SPLIT_CHOICES: dict[str, Split | None] = {**{split: split for split in SPLITS}, "all": None}
@@ -36,18 +36,29 @@ def _plan_training(catalog: Catalog, request: Train) -> TrainPlan:
     )
 
 
-def _check_evaluation(catalog: Catalog, request: Evaluate, task: str) -> None:
+def _check_evaluation(catalog: Catalog, request: Evaluate, task: str) -> Settings:
+    if request.iou is not None and not task_module(task).DEFAULT_IOU:
+        raise InputError(f"A {task} model draws no boxes; leave the IoU out.")
     if request.iou is not None and not 0 < request.iou <= 1:
         raise InputError(f"The IoU must be above 0 and at most 1, not {request.iou}.")
     choose("split", request.split or "all", SPLIT_CHOICES)
+    if request.settings and not task_module(task).SCORING.model_fields:
+        raise InputError(
+            f"Scoring a {task} model has no setting '{min(request.settings)[:80]}'; leave it out."
+        )
+    return parse(task_module(task).SCORING, request.settings)
 
 
 def _plan_evaluation(catalog: Catalog, request: Evaluate) -> EvaluatePlan:
     """Without a split: the test split, or all frames of a dataset that has none."""
     model, dataset = catalog.model(request.model), catalog.get(Dataset, request.dataset)
-    _check_evaluation(catalog, request, model.task)
+    settings = _check_evaluation(catalog, request, model.task).model_dump(mode="json")
     dataset.require_objects()
-    if model.task != dataset.task or not set(model.classes) & set(dataset.classes):
+    if model.task != dataset.task:
+        raise InputError(
+            f"{model.reference} is a {model.task} model, and '{dataset.name}' a {dataset.task} dataset."
+        )
+    if not set(model.classes) & set(dataset.classes):
         raise InputError(
             f"{model.reference} finds {', '.join(model.classes)} but '{dataset.name}' labels "
             f"{', '.join(dataset.classes)}; they have no class in common."
@@ -58,7 +69,7 @@ def _plan_evaluation(catalog: Catalog, request: Evaluate) -> EvaluatePlan:
     dataset.require_objects(split)
     rival = catalog.model(request.rival) if request.rival else None
     iou = request.iou or task_module(model.task).DEFAULT_IOU
-    return EvaluatePlan(model=model, dataset=dataset, split=split, iou=iou, rival=rival)
+    return EvaluatePlan(model=model, dataset=dataset, split=split, iou=iou, rival=rival, settings=settings)
 
 
 def _train(plan: TrainPlan, job: JobContext) -> Model:

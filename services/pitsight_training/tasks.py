@@ -12,7 +12,11 @@ from pitsight.jobs import JobContext, Plan
 from pitsight.settings import Settings, choose
 from pitsight_training.schedule import Progress
 
-TASKS = {"lidar": "pitsight_training.lidar.task", "camera": "pitsight_training.camera.task"}
+TASKS = {
+    "lidar": "pitsight_training.lidar.task",
+    "camera": "pitsight_training.camera.task",
+    "shape": "pitsight_training.shape.task",
+}
 
 
 class Grouped(Protocol):
@@ -38,8 +42,8 @@ class TrainPlan(Plan):
     def task(self) -> str:
         return self.datasets[0].task
 
-    def classes(self, wanted: list[str] | None) -> list[str]:
-        """A model must not claim to look for a class that it never saw."""
+    def classes(self, wanted: list[str] | None, may_grow: bool) -> list[str]:
+        """A model must not claim to look for a class that it never saw. A base gains some if `may_grow`."""
         seen = (
             label for data in self.datasets for label in data.classes if label in data.splits["train"].objects
         )
@@ -47,7 +51,7 @@ class TrainPlan(Plan):
         if wanted is not None and (not wanted or set(wanted) - set(learnable)):
             raise InputError(f"Setting 'classes' is wrong: the training frames have {', '.join(learnable)}.")
         if not wanted and self.base and set(self.base.classes) <= set(learnable):
-            wanted = self.base.classes if self.task == "lidar" else [*self.base.classes, *learnable]
+            wanted = [*self.base.classes, *learnable * may_grow]
         return list(dict.fromkeys(wanted or learnable))
 
     def lineage(self, groups: set[str], recipe: str, progress: Progress) -> Lineage:
@@ -72,6 +76,7 @@ class EvaluatePlan(Plan):
     """None for all frames."""
     iou: float
     rival: Model | None = None
+    settings: dict[str, Any] = {}
 
     @property
     def task(self) -> str:
@@ -117,6 +122,9 @@ class Task(Protocol):
     """What a module in TASKS offers."""
 
     DEFAULT_IOU: float
+    """0 for a task that has no boxes."""
+    SCORING: type[Settings]
+    """What can be set about an evaluation."""
 
     def settings(self, values: Mapping[str, Any], base: Model | None) -> Settings: ...
 

@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     from pitsight.lidar.mounting import Mounting, Volume
     from pitsight.models import detect, load_model
     from pitsight.ros.bags import read_bag
+    from pitsight.shape.answers import RockAnswer
     from pitsight.vehicle.camera_client import CameraClient, VehicleImageAnswer
     from pitsight.vehicle.client import Client, VehicleAnswer
+    from pitsight.vehicle.rock_client import RockClient
     from pitsight.vehicle.spool import Spool
 
 __all__ = [
@@ -31,6 +33,8 @@ __all__ = [
     "Mounting",
     "NoAnswerError",
     "PitsightError",
+    "RockAnswer",
+    "RockClient",
     "Spool",
     "VehicleAnswer",
     "VehicleImageAnswer",
@@ -50,6 +54,8 @@ _MODULES = {
     "ros.bags": ("read_bag",),
     "vehicle.client": ("Client", "VehicleAnswer"),
     "vehicle.camera_client": ("CameraClient", "VehicleImageAnswer"),
+    "shape.answers": ("RockAnswer",),
+    "vehicle.rock_client": ("RockClient",),
     "vehicle.spool": ("Spool",),
 }
 

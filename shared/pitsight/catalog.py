@@ -13,6 +13,7 @@ STARTERS = FolderStore(Path(__file__).parent / "starters")
 """The models that ship in the package, laid out as any other store."""
 DEFAULT_CLOUD_MODELS = ("mine-lidar", "near-lidar")
 DEFAULT_CAMERA_MODELS = ("mine-camera",)
+DEFAULT_SHAPE_MODEL = "ore-shape"
 
 _Item = TypeVar("_Item", bound=Item)
 
@@ -90,6 +91,13 @@ class Catalog:
         """Its ONNX files, by their networks' names."""
         store = self.model_store(model.name)
         return {Path(key).stem: store.get(key) for key in store.keys(model.key("onnx"))}
+
+    def view_files(self, model: Model) -> list[str]:
+        """The names of the files in its folder `views`: networks that no vehicle needs."""
+        return [Path(key).name for key in self.model_store(model.name).keys(model.key("views"))]
+
+    def view_file(self, model: Model, name: str) -> bytes:
+        return self.model_store(model.name).get(model.key(f"views/{name}"))
 
     def locked(self) -> AbstractContextManager[object]:
         """Held to delete an item or to start needing one, so that the two cannot cross."""

@@ -10,7 +10,7 @@ class InputError(PitsightError):
 
 
 class BlindError(InputError):
-    """A frame shows nothing at all, so an empty answer would mislead."""
+    """A frame shows nothing at all, or no single rock, so any answer would mislead."""
 
 
 class NotFoundError(PitsightError):

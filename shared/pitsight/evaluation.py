@@ -22,6 +22,11 @@ class Evaluation(Record):
     """Classes that the model lacks. They count as 0, so that losing one cannot raise the score."""
     rows: list[dict[str, Any]]
     """The table, with the same keys in every row."""
+    figures: dict[str, float] = {}
+    """The headline figures by their titles, for a task that has no boxes."""
+    details: list[dict[str, Any]] = []
+    """A second table."""
+    notes: list[str] = []
     tallies: dict[str, tuple[int, int, int]] = {}
     """For each group that a cross-validated model was scored on: its right boxes, wrong boxes and objects."""
     report: str

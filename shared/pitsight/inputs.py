@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -12,12 +14,16 @@ from pitsight.store import Readable
 from pitsight.uploads import Upload
 
 PREFIX = "input-"
+PART_BYTES = 512 << 20
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
 class InputFile(Settings):
     name: str
     """For people to read."""
-    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    sha256: Digest
+    rest: list[Digest] = Field([], max_length=31)
+    """The parts that follow, of a file that is too large for one upload."""
 
 
 def put_input(catalog: Catalog, data: bytes) -> str:
@@ -27,9 +33,15 @@ def put_input(catalog: Catalog, data: bytes) -> str:
     return sha256
 
 
+def stored_in_parts(name: str, data: bytes, put: Callable[[bytes], str]) -> dict[str, Any]:
+    """An InputFile's values. `put` stores bytes and gives their SHA-256."""
+    first, *rest = (put(data[start : start + PART_BYTES]) for start in range(0, len(data) or 1, PART_BYTES))
+    return {"name": name, "sha256": first, "rest": rest}
+
+
 def read_input(store: Readable, file: InputFile) -> bytes:
     try:
-        return store.get(_key(file.sha256))
+        return b"".join(store.get(_key(part)) for part in (file.sha256, *file.rest))
     except NotFoundError:
         raise NotFoundError(
             f"{file.name} is no longer stored; run the command that named it again."

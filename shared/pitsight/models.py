@@ -2,13 +2,14 @@
 
 import pkgutil
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 from pitsight.camera.endings import is_for_camera
 from pitsight.catalog import DEFAULT_CAMERA_MODELS, DEFAULT_CLOUD_MODELS, Catalog
 from pitsight.errors import InputError
 from pitsight.items import Model
-from pitsight.runtime import Networks, onnx_network
+from pitsight.runtime import Networks, deferred_networks, onnx_network
 from pitsight.settings import choose, home
 from pitsight.sources import source_name
 from pitsight.store import FolderStore
@@ -19,18 +20,21 @@ if TYPE_CHECKING:
     from pitsight.camera.predictor import CameraPredictor
     from pitsight.lidar.answers import CloudAnswer
     from pitsight.lidar.predictor import CloudSource, LidarPredictor
+    from pitsight.shape.predictor import ShapePredictor
 
 PREDICTORS = {
     "lidar": "pitsight.lidar.predictor:LidarPredictor",
     "camera": "pitsight.camera.predictor:CameraPredictor",
+    "shape": "pitsight.shape.predictor:ShapePredictor",
 }
-INPUTS = {"lidar": "a point cloud", "camera": "a picture"}
+INPUTS = {"lidar": "search a point cloud", "camera": "search a picture", "shape": "measure a rock"}
 
-Predictor: TypeAlias = "LidarPredictor | CameraPredictor"
+Predictor: TypeAlias = "LidarPredictor | CameraPredictor | ShapePredictor"
 
 
 def load_networks(catalog: Catalog, model: Model) -> Networks:
-    return {name: onnx_network(graph) for name, graph in catalog.graphs(model).items()}
+    views = deferred_networks(catalog.view_files(model), partial(catalog.view_file, model))
+    return {**views, **{name: onnx_network(graph) for name, graph in catalog.graphs(model).items()}}
 
 
 def predictor_of(model: Model, networks: Networks) -> Predictor:
@@ -47,7 +51,7 @@ def load_model(reference: str, catalog: Catalog | None = None) -> Predictor:
 
 def require_task(model: Model, task: str) -> None:
     if model.task != task:
-        raise InputError(f"{model.reference} is a {model.task} model, and cannot search {INPUTS[task]}.")
+        raise InputError(f"{model.reference} is a {model.task} model, and cannot {INPUTS[task]}.")
 
 
 def for_clouds(predictor: Predictor) -> "LidarPredictor":
@@ -58,6 +62,11 @@ def for_clouds(predictor: Predictor) -> "LidarPredictor":
 def for_pictures(predictor: Predictor) -> "CameraPredictor":
     require_task(predictor.model, "camera")
     return cast("CameraPredictor", predictor)
+
+
+def for_rocks(predictor: Predictor) -> "ShapePredictor":
+    require_task(predictor.model, "shape")
+    return cast("ShapePredictor", predictor)
 
 
 def detect(

@@ -75,7 +75,9 @@ def collect_leftovers(catalog: Catalog, keep: timedelta = KEEP) -> list[str]:
             job = _given_up(records, job)
         if job.state not in ("succeeded", "cancelled"):
             claimed |= {job.data, job.scratch, *input_prefixes(job.request)}
-        elif job.state == "succeeded" and job.step == "evaluate":
+        elif job.state == "succeeded" and (
+            job.step == "evaluate" or (job.step == "reconstruct" and job.created > cutoff)
+        ):
             claimed.add(job.data)
     claimed.update(catalog.owners())
     doomed = [(root, name) for root, name in folders if f"{root}/{name}" not in claimed]

@@ -1,26 +1,10 @@
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from pitsight.items import Dataset
 
 HOSTILE = "</script><script>window.hacked=1</script>"
-
-
-@pytest.fixture
-def page():
-    """It must raise no error, and ask the network for nothing."""
-    problems = []
-    with sync_playwright() as playwright:
-        found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-        browser = playwright.chromium.launch(executable_path=found, args=["--enable-unsafe-swiftshader"])
-        page = browser.new_page(offline=True)
-        page.on("pageerror", problems.append)
-        page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
-        yield page
-    assert problems == []
 
 
 @pytest.mark.system

@@ -38,7 +38,7 @@ class Crew:
         self, settings: CameraSettings, scenery: Mesh, store: Store, data: str, rng: np.random.Generator
     ) -> None:
         self._settings, self._store, self._files = settings, store, CameraFiles(store, data)
-        self._renderer = Renderer(scenery, textures.atlas(self._drawn(settings.textures, rng)))
+        self._renderer = Renderer(scenery, textures.atlas(drawn_picture(store, settings.textures, rng)))
         self._pictures: list[Picture] = []
 
     def set_up(self, rng: np.random.Generator) -> Setup:
@@ -47,7 +47,7 @@ class Crew:
             settings.weather[rng.integers(len(settings.weather))],
             settings.time[rng.integers(len(settings.time))],
         )
-        sky = random_sky(weather, time, rng, self._drawn(settings.skies, rng))
+        sky = random_sky(weather, time, rng, drawn_picture(self._store, settings.skies, rng))
         focal_px = settings.width / 2 / np.tan(np.radians(rng.uniform(*settings.fov_deg)) / 2)
         yaws = np.arange(settings.count) * 2 * np.pi / settings.count
         mounts = [pose(yaw=yaw, pitch=np.radians(rng.uniform(*settings.pitch_deg))) for yaw in yaws]
@@ -89,19 +89,15 @@ class Crew:
     def finish(self, site: int, name: str) -> None:
         self._files.put_site(site, FilmedSite(name=name, pictures=self._pictures))
 
-    def _drawn(self, files: list[InputFile], rng: np.random.Generator) -> Floats | None:
-        if not files:
-            return None
-        file = files[rng.integers(len(files))]
-        try:
-            image = from_npy(read_input(self._store, file)).astype(np.float32)
-            if (
-                image.ndim != 3
-                or image.shape[2] != 3
-                or min(image.shape[:2]) < 4
-                or not np.isfinite(image).all()
-            ):
-                raise ValueError("not an image")
-        except (ValueError, EOFError) as error:
-            raise InputError(f"{file.name} is not as `pitsight simulate` prepares it.") from error
-        return image
+
+def drawn_picture(store: Store, files: list[InputFile], rng: np.random.Generator) -> Floats | None:
+    if not files:
+        return None
+    file = files[rng.integers(len(files))]
+    try:
+        image = from_npy(read_input(store, file)).astype(np.float32)
+        if image.ndim != 3 or image.shape[2] != 3 or min(image.shape[:2]) < 4 or not np.isfinite(image).all():
+            raise ValueError("not an image")
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{file.name} is not as `pitsight simulate` prepares it.") from error
+    return image

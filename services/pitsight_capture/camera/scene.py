@@ -39,7 +39,9 @@ class Piece:
 class Scene:
     """The scenery is laid out once. `place` puts the things of a moment behind it."""
 
-    def __init__(self, scenery: Mesh) -> None:
+    def __init__(self, scenery: Mesh, room: int = 200_000) -> None:
+        """`room` is for so many more triangles, whenever the arrays have to grow."""
+        self._room = room
         self._still = Piece(scenery, np.eye(4))
         self._arrays: list[Array] = [
             *(np.empty((0, 3, 3), np.float32) for _ in range(2)),
@@ -65,7 +67,7 @@ class Scene:
 
     def _reserve(self, count: int) -> None:
         if count > len(self._arrays[0]):
-            more = count + 200_000 - len(self._arrays[0])
+            more = count + self._room - len(self._arrays[0])
             self._arrays = [np.pad(old, [(0, more), *[(0, 0)] * (old.ndim - 1)]) for old in self._arrays]
 
     def _write(self, piece: Piece, number: int, start: int) -> Floats:

@@ -69,7 +69,7 @@ def _radiance(shot: Shot, x: int, y: int) -> Vector:
         return _dusty(shot, sky_colour(sky, shot.textures, ray, shot.pixel_rad), ray, 1e5)
     depth = 1 / shot.nearness[y, x]
     at, distance = plus(shot.origin, step, depth), depth * math.sqrt(dot(step, step))
-    facing = _normal(shot, triangle, ray)
+    facing = normal_at(shot.triangles, shot.origin, triangle, ray)
     if shot.triangles.paint[triangle] >> 24 == Finish.WATER:
         sunlit = sunlit_share(shot.shadows, at, (0.0, 0.0, 1.0), depth)
         colour = water_colour(
@@ -82,14 +82,14 @@ def _radiance(shot: Shot, x: int, y: int) -> Vector:
 
 
 @inlined
-def _normal(shot: Shot, triangle: int, ray: Vector) -> Vector:
+def normal_at(triangles: Triangles, origin: Vector, triangle: int, ray: Vector) -> Vector:
     """On the side that the ray comes from."""
-    corners, normals = shot.triangles.corners[triangle], shot.triangles.normals[triangle]
+    corners, normals = triangles.corners[triangle], triangles.normals[triangle]
     facing = triple(normals[0])
-    if shot.triangles.paint[triangle] >> 24 < Finish.HULL:
+    if triangles.paint[triangle] >> 24 < Finish.HULL:
         return scaled(facing, -1.0 if dot(facing, ray) > 0 else 1.0)
-    a, b = plus(triple(corners[0]), shot.origin, -1.0), plus(triple(corners[1]), shot.origin, -1.0)
-    p, q, r, _ = edge_planes(a, b, plus(triple(corners[2]), shot.origin, -1.0))
+    a, b = plus(triple(corners[0]), origin, -1.0), plus(triple(corners[1]), origin, -1.0)
+    p, q, r, _ = edge_planes(a, b, plus(triple(corners[2]), origin, -1.0))
     # All three weights have the sign of the face's normal along the ray.
     facing = plus(
         plus(scaled(facing, -dot(p, ray)), triple(normals[1]), -dot(q, ray)), triple(normals[2]), -dot(r, ray)

@@ -21,10 +21,14 @@ Look = tuple[Vector, float, float, float, float]
 
 
 @inlined
+def plain_colour(paint: int) -> Vector:
+    return float(LINEAR[paint >> 16 & 255]), float(LINEAR[paint >> 8 & 255]), float(LINEAR[paint & 255])
+
+
+@inlined
 def look(textures: Floats, paint: int, triangle: int, at: Vector, facing: Vector, blur: float) -> Look:
     """`at` and `facing` are in the piece's own frame, and `blur` is a pixel's size there."""
-    finish = paint >> 24
-    colour = float(LINEAR[paint >> 16 & 255]), float(LINEAR[paint >> 8 & 255]), float(LINEAR[paint & 255])
+    finish, colour = paint >> 24, plain_colour(paint)
     if finish == Finish.LAMP:
         return colour, 0.0, 12.0, 0.0, 0.0
     if finish == Finish.GLASS:

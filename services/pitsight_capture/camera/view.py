@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from pitsight.arrays import Floats, Ints, compiled
+from pitsight.shape.cameras import Camera, centred_lens
 from pitsight_capture.vectors import edge_planes, moved, triple
 
 NEAREST_M = 0.2
@@ -27,8 +28,9 @@ class View:
     @classmethod
     def pinhole(cls, world_from_camera: Floats, focal_px: float, width: int, height: int) -> Self:
         """The camera looks along its x axis. Each ray goes through the middle of a pixel."""
-        lens = np.array([[(width - 1) / 2, -focal_px, 0], [(height - 1) / 2, 0, -focal_px], [1, 0, 0]])
-        return cls(lens @ np.linalg.inv(world_from_camera)[:3], width, height)
+        return cls(
+            Camera(world_from_camera, centred_lens(focal_px, width, height)).grid_from_world, width, height
+        )
 
     @cached_property
     def ray_from_grid(self) -> Floats:
@@ -62,10 +64,20 @@ class View:
 
     def cast(self, corners: Floats, clusters: Floats) -> tuple[Floats, Ints]:
         """For each ray its nearness, which is 1 / depth, and its triangle; or 0 and −1."""
+        return self._greatest(corners, clusters, 0.0, 1.0)
+
+    def cast_furthest(self, corners: Floats, clusters: Floats, ceiling: float) -> Floats:
+        """The nearness of the last surface on each ray, or 0. `ceiling` is above every nearness."""
+        rest, hits = self._greatest(corners, clusters, ceiling, -1.0)
+        return np.where(hits >= 0, ceiling - rest, 0)
+
+    def _greatest(self, corners: Floats, clusters: Floats, base: float, gain: float) -> tuple[Floats, Ints]:
+        """Of base + gain × nearness, on each ray."""
         nearness = np.zeros((self.height, self.width), np.float32)
         hits = np.full(nearness.shape, -1, np.int32)
         limit = self.water_nearness() if self.ends_at_water else np.array([0, 0, 1 / NEAREST_M])
-        _cast(corners, self.sees(clusters), np.ascontiguousarray(self.grid_from_world), limit, nearness, hits)
+        grid_from_world = np.ascontiguousarray(self.grid_from_world)
+        _cast(corners, self.sees(clusters), grid_from_world, limit, base, gain, nearness, hits)
         return nearness, hits
 
 
@@ -81,7 +93,14 @@ def _narrowed(slope: float, level: float, left: float, right: float) -> tuple[fl
 
 @compiled
 def _cast(
-    corners: Floats, clusters: Floats, grid_from_world: Floats, limit: Floats, nearness: Floats, hits: Ints
+    corners: Floats,
+    clusters: Floats,
+    grid_from_world: Floats,
+    limit: Floats,
+    base: float,
+    gain: float,
+    nearness: Floats,
+    hits: Ints,
 ) -> None:
     height, width = nearness.shape
     for cluster in range(len(clusters)):
@@ -103,7 +122,7 @@ def _cast(
             p, q, r, volume = edge_planes(a, b, c)
             if abs(volume) < 1e-12:
                 continue
-            side, per_column = np.sign(volume), np.float32((p[0] + q[0] + r[0]) / volume)
+            side, per_column = np.sign(volume), np.float32(gain * (p[0] + q[0] + r[0]) / volume)
             for y in range(int(top), int(bottom) + 1):
                 u, v, w = p[1] * y + p[2], q[1] * y + q[2], r[1] * y + r[2]
                 start, stop = _narrowed(side * p[0], side * u, left, right)
@@ -112,7 +131,7 @@ def _cast(
                 if start > stop:
                     continue
                 first = math.ceil(start)
-                near = np.float32(((p[0] + q[0] + r[0]) * first + u + v + w) / volume)
+                near = np.float32(base + gain * ((p[0] + q[0] + r[0]) * first + u + v + w) / volume)
                 nearest, rise = np.float32(limit[0] * first + limit[1] * y + limit[2]), np.float32(limit[0])
                 for step in range(int(stop) + 1 - first):
                     x = np.uint64(

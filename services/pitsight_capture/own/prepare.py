@@ -9,7 +9,11 @@ from pitsight.settings import parse
 
 
 def prepared(
-    values: Mapping[str, Any], folder: Path, put: Callable[[bytes], str], import_scans: Callable[[Path], str]
+    world: str,
+    values: Mapping[str, Any],
+    folder: Path,
+    put: Callable[[bytes], str],
+    import_scans: Callable[[Path], str],
 ) -> dict[str, Any]:
     """`put` stores bytes and gives their SHA-256. `import_scans` gives the name of a recording.
 
@@ -30,7 +34,8 @@ def prepared(
     if machines := values.get("machines"):
         ready["machines"] = [_machine(_section(one), path_of, put) for one in _listed(machines)]
     if meshes := values.get("meshes"):
-        ready["meshes"] = [_machine(_section(one), path_of, put) for one in _listed(meshes)]
+        read = _rock if world.lower() == "ore" else _machine
+        ready["meshes"] = [read(_section(one), path_of, put) for one in _listed(meshes)]
     if isinstance(camera := values.get("camera"), Mapping):
         ready["camera"] = {
             key: [_picture(key, path_of(one), put) for one in _listed(value)]
@@ -57,6 +62,17 @@ def _machine(
     own = parse(MachineFile, {key: given.pop(key) for key in MachineFile.model_fields if key in given})
     sha256 = put(read_machine(path_of(own.file), own).to_bytes())
     return {**given, "file": {"name": Path(own.file).name, "sha256": sha256}}
+
+
+def _rock(
+    given: dict[str, Any], path_of: Callable[[str], Path], put: Callable[[bytes], str]
+) -> dict[str, Any]:
+    from pitsight_capture.own.rock_files import RockFile, read_rock
+
+    own = parse(RockFile, given)
+    return {
+        "file": {"name": Path(own.file).name, "sha256": put(read_rock(path_of(own.file), own).to_bytes())}
+    }
 
 
 def _picture(key: str, path: Path, put: Callable[[bytes], str]) -> dict[str, str]:

@@ -6,12 +6,16 @@ from typing import NoReturn
 import typer
 
 from pitsight.errors import PitsightError
-from pitsight_console.cli import detect, importing, listings, serving, steps
+from pitsight_console.cli import detect, importing, listings, serving, shape, steps
 
 EXTRAS = {
     "capture": ("collada", "scipy", "tifffile", "trimesh", "websockets", "yourdfpy"),
     "training": (
+        "diffusers",
         "huggingface_hub",
+        "lpips",
+        "skimage",
+        "transformers",
         "jinja2",
         "onnx",
         "onnxscript",
@@ -31,7 +35,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (steps.app, importing.app, detect.app, serving.app, listings.app):
+for group in (steps.app, importing.app, detect.app, shape.app, serving.app, listings.app):
     app.add_typer(group)
 
 

@@ -28,7 +28,7 @@ def import_data(
     rename: Annotated[list[str] | None, Option(help="For labels: OLD=NEW, as in Car=light_vehicle.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make a recording of raw scans, or a dataset of OpenPCDet, KITTI, SimMining-3D, YOLO, COCO or masks."""
+    """Make a recording of raw scans, or a dataset of labelled clouds, pictures, masks or posed rocks."""
     from pitsight.items import Dataset
 
     renamed = pairs("--rename", "OLD=NEW", rename)

@@ -23,8 +23,8 @@ app = typer.Typer()
 
 ConfigFile = Annotated[Path | None, Option("--config", help="A YAML file of settings; options win over it.")]
 Seed = Annotated[int | None, Option(help="One seed gives one result.  [default: 0]")]
-World = Annotated[str, Argument(help="The world: mine or harbour.")]
-Frames = Annotated[int | None, Option(help="How many frames.  [default: 1000]")]
+World = Annotated[str, Argument(help="The world: mine, harbour or ore.")]
+Frames = Annotated[int | None, Option(help="How many frames.  [default: 1000, or 10000 for ore]")]
 Preset = Annotated[
     str | None,
     Option(
@@ -36,7 +36,7 @@ Recipe = Annotated[
     str | None,
     Option(
         help="LiDAR: relief or pointpillars. Camera: yolov5n, s, m, l or x, or yolov5-mobilenet, "
-        "which downloads a backbone.  [default: the first]"
+        "which downloads a backbone. Shape: compact or zero123.  [default: the first]"
     ),
 ]
 Minutes = Annotated[float | None, Option(help="Optimise for this long.")]
@@ -59,7 +59,14 @@ COLUMNS = {
     "ap50_95": "mAP@.5:.95",
     "ap50_low": "mAP@.5 from",
     "ap50_high": "to",
+    "view_change": "change of view",
+    **{
+        f"{key}{name}": f"{title}{name.upper()}"
+        for key, title in (("", ""), ("rock_", "rock's "))
+        for name in ("psnr", "ssim", "lpips")
+    },
 }
+FINE = ("ssim", "lpips")
 
 
 @app.command()
@@ -120,7 +127,9 @@ def export(
     layout: Annotated[
         str | None,
         Option(
-            "--format", help="LiDAR: openpcdet or mcap. Camera: yolo, coco or images.  [default: the first]"
+            "--format",
+            help="LiDAR: openpcdet or mcap. Camera: yolo, coco or images. Shape: blender.  "
+            "[default: the first]",
         ),
     ] = None,
 ) -> None:
@@ -155,7 +164,7 @@ def train(
     name: Annotated[str, Option(help="The model's name; it gets the next version.")],
     base: Annotated[str | None, Option("--from", help="Fine-tune this model.")] = None,
     weights: Annotated[
-        Path | None, Option(help="For a camera: start from this Ultralytics .pt file.")
+        str | None, Option(help="Start from an Ultralytics .pt file, or from Zero123's folder or hub name.")
     ] = None,
     mix: Annotated[
         list[str] | None, Option(help="For a camera: NAME=3 draws that dataset's frames 3 times as often.")
@@ -182,7 +191,11 @@ def train(
             config=config,
         )
     summary = f"Model {made.reference}: {made.lineage.steps} steps in {made.lineage.minutes} minutes"
-    print(made.model_dump_json() if as_json else f"{summary}, threshold {made.threshold}.")
+    print(
+        made.model_dump_json()
+        if as_json
+        else f"{summary}{f', threshold {made.threshold}' * (made.task != 'shape')}."
+    )
 
 
 @app.command()
@@ -193,11 +206,18 @@ def evaluate(
         str | None, Option(help="train, val, test or all.  [default: test, or all without one]")
     ] = None,
     iou: Iou = None,
+    lpips: Annotated[
+        bool, Option("--lpips", help="For shapes: measure LPIPS, which downloads VGG-16.")
+    ] = False,
+    posing: Annotated[
+        bool, Option("--posing", help="For shapes: count the views that features can pose.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Score a model on a dataset, and write an HTML report."""
     with watched_workspace() as workspace:
-        evaluation = workspace.evaluate(model, dataset, split=split, iou=iou)
+        asked = {name: True for name, is_set in (("lpips", lpips), ("posing", posing)) if is_set}
+        evaluation = workspace.evaluate(model, dataset, split=split, iou=iou, **asked)
     _print_evaluation(evaluation, as_json)
 
 
@@ -239,16 +259,19 @@ def _print_evaluation(evaluation: "Evaluation", as_json: bool = False) -> None:
         print(evaluation.model_dump_json())
         return
     print(
-        f"{evaluation.model} on {evaluation.dataset} ({evaluation.split}, {evaluation.frames} frames), "
-        f"IoU {evaluation.iou}, threshold {evaluation.threshold}"
+        f"{evaluation.model} on {evaluation.dataset} ({evaluation.split}, {evaluation.frames} frames)"
+        + f", IoU {evaluation.iou}, threshold {evaluation.threshold}" * bool(evaluation.iou)
     )
     if evaluation.seen_frames:
         print(f"Left out {evaluation.seen_frames} frames from sites that the model was trained or tuned on.")
     if evaluation.not_looked_for:
         print(f"The model does not look for {', '.join(evaluation.not_looked_for)}, which therefore score 0.")
     rows = (
-        [round(value, 1) if isinstance(value, float) else value for value in row.values()]
+        [
+            round(value, 3 if key.endswith(FINE) else 1) if isinstance(value, float) else value
+            for key, value in row.items()
+        ]
         for row in evaluation.rows
     )
     print_table([COLUMNS.get(key, key) for key in evaluation.rows[0]], rows)
-    print(f"Report: {evaluation.report}")
+    print("\n".join([*evaluation.notes, f"Report: {evaluation.report}"]))

@@ -6,10 +6,12 @@ from datetime import timedelta
 from pitsight.errors import JobCancelledError, PitsightError, UnavailableError
 from pitsight.jobs import Job
 from pitsight.jobs.context import Watcher
-from pitsight.jobs.requests import Request
+from pitsight.jobs.requests import Reconstruct, Request
 from pitsight.rpc.connection import Connection
 from pitsight.rpc.messages import fill_message, job_of
 from pitsight.v1 import jobs_pb2 as pb
+from pitsight.v1.inference_pb2 import ReconstructRequest
+from pitsight.v1.inference_pb2_grpc import InferenceServiceStub
 from pitsight.v1.jobs_pb2_grpc import JobServiceStub
 from pitsight_console.remote.paging import pages
 
@@ -23,6 +25,15 @@ class RemoteJobs:
 
     def start(self, requests: list[Request]) -> list[Job]:
         """Each step waits for the one before, and all carry on when this process ends."""
+        if isinstance(requests[0], Reconstruct):
+            asked = fill_message(ReconstructRequest(request_id=uuid.uuid4().hex), requests[0])
+            return [
+                job_of(
+                    self._connection.call(
+                        InferenceServiceStub(self._connection.channel).Reconstruct, asked
+                    ).job
+                )
+            ]
         pipeline = pb.RunPipelineRequest(request_id=uuid.uuid4().hex)
         for request in requests:
             message = getattr(pipeline, request.step)
@@ -74,8 +85,8 @@ class RemoteJobs:
     def delete(self, job_id: str) -> None:
         self._connection.call(self._stub.DeleteJob, pb.DeleteJobRequest(id=job_id))
 
-    def report(self, job_id: str) -> bytes:
-        return self._connection.download(self._stub.ReadReport, pb.ReadReportRequest(id=job_id))
+    def report(self, job_id: str, file: str = "") -> bytes:
+        return self._connection.download(self._stub.ReadReport, pb.ReadReportRequest(id=job_id, file=file))
 
     def collect_leftovers(self, keep: timedelta) -> list[str]:
         request = pb.CollectLeftoversRequest()

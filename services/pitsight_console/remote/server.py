@@ -2,13 +2,15 @@
 
 import shutil
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, cast
 
+from pitsight.catalog import DEFAULT_SHAPE_MODEL
 from pitsight.errors import InputError, TakenError
 from pitsight.items import Item, Model
 from pitsight.jobs import Job
@@ -33,6 +35,7 @@ from pitsight_console.remote.jobs import RemoteJobs
 from pitsight_console.remote.paging import pages
 from pitsight_console.remote.push import push_item
 from pitsight_console.remote.tokens import RemoteTokens
+from pitsight_console.rocks import RockReader
 from pitsight_console.workspace import Commands, Detector, PictureDetector, Promotion
 
 if TYPE_CHECKING:
@@ -169,6 +172,11 @@ class Server(Commands):
 
         return detect
 
+    def rock_reader(self, model: str = DEFAULT_SHAPE_MODEL) -> RockReader:
+        from pitsight_console.remote.rocks import RemoteRocks
+
+        return RemoteRocks(self._connection, model, cache(self.load_model))
+
     def retry(self, job_id: str) -> Job:
         self.jobs.retry(job_id)
         return self.jobs.wait(job_id)
@@ -209,6 +217,9 @@ class Server(Commands):
                 iter(messages), timeout=LONG_CALL_S, metadata=self._connection.metadata
             )
         ).sha256
+
+    def _job_files(self, job: Job) -> AbstractContextManager[Callable[[str], bytes]]:
+        return nullcontext(partial(self.jobs.report, job.id))
 
     def _report_path(self, job: Job) -> Path:
         folder, key = FolderStore(home().absolute()), f"reports/{job.id}.html"

@@ -92,9 +92,12 @@ class Jobs:
         self, request: pb.ReadReportRequest, call: Call
     ) -> AsyncIterator[pb.ReadReportResponse]:
         job = await asyncio.to_thread(self._records.get, request.id)
-        if "report" not in (job.result or {}):
-            raise NotFoundError(f"Job {job.id} has no report; only an evaluation that has succeeded has one.")
-        for chunk in chunks(await asyncio.to_thread(self._board.store.get, f"{job.data}/{REPORT_FILE}")):
+        result, file = job.result or {}, request.file or REPORT_FILE
+        if file not in ([REPORT_FILE] if "report" in result else result.get("files", [])):
+            raise NotFoundError(
+                f"Job {job.id} has no {file[:80]}; only an evaluation or a mesh that has succeeded has files."
+            )
+        for chunk in chunks(await asyncio.to_thread(self._board.store.get, f"{job.data}/{file}")):
             yield pb.ReadReportResponse(data=chunk)
 
     def collect_leftovers(

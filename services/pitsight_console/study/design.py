@@ -29,6 +29,8 @@ class Design(Settings):
     name: str
     simulate: dict[str, dict[str, Any]] = {}
     """Datasets to make first: each with its `world`, that world's settings, and an `annotate` section."""
+    models: dict[str, dict[str, Any]] = {}
+    """Models to train next, for variants to name as their `base`: each with `train` and its settings."""
     train: Names = Field(min_length=1)
     test: Names = Field(min_length=1)
     seeds: list[int] = Field([0, 1, 2], min_length=1)
@@ -36,6 +38,10 @@ class Design(Settings):
     """Cross-validate a small camera dataset by its groups. Each fold takes the place of a seed."""
     split: str | None = None
     iou: float | None = Field(None, gt=0, le=1)
+    evaluate: dict[str, Any] = {}
+    """Settings of `evaluate`."""
+    figure: str | None = None
+    """The column to plot and to rank by, instead of the score."""
     settings: dict[str, Any] = {}
     """For every variant."""
     variants: Annotated[dict[Label, dict[str, Any]], BeforeValidator(_named), Field(min_length=1)]
@@ -64,13 +70,18 @@ class Design(Settings):
             for variant in self.variants
         }
 
+    def first_trainings(self) -> list[Train]:
+        return [self._request(name, dict(values), 0) for name, values in self.models.items()]
+
     def _training(self, variant: str, seed: int) -> Train:
         values = layered(self.settings, self.variants[variant])
-        named, base = values.pop("train", self.train), values.pop("base", None)
-        datasets = [named] if isinstance(named, str) else named
         if self.folds:
             values["hold_out"] = {"dataset": self.folds.dataset, "fold": seed, "folds": self.folds.count}
-        name = f"{checked_name(self.name)[:40]}-{digest(variant)[:6]}-{seed}"
+        return self._request(f"{checked_name(self.name)[:40]}-{digest(variant)[:6]}-{seed}", values, seed)
+
+    def _request(self, name: str, values: dict[str, Any], seed: int) -> Train:
+        named, base = values.pop("train", self.train), values.pop("base", None)
+        datasets = [named] if isinstance(named, str) else named
         return parse(
             Train, {"datasets": datasets, "name": name, "seed": seed, "base": base, "settings": values}
         )

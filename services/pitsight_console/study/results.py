@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
 from pitsight.arrays import Floats
+from pitsight.errors import InputError
 from pitsight.evaluation import Evaluation
 from pitsight.items import Record
 from pitsight.palette import class_hex
@@ -17,6 +18,7 @@ from pitsight_console.study.pooling import pooled_lines
 PUBLISHED = "published, on other data"
 METRICS = {"bev_ap": "BEV", "ap_3d": "3D"}
 CAMERA_METRICS = {"precision": "precision", "recall": "recall", "ap50": "mAP@.5"}
+DIGITS = {"PSNR": 2, "SSIM": 3, "LPIPS": 3}
 
 
 class Run(Record):
@@ -39,6 +41,8 @@ class Study(Record):
     folder: Path
     folded: str | None = None
     """The dataset that was cross-validated."""
+    figure: str | None = None
+    """What stands in for the score in the plot and the ranks."""
 
     @property
     def variants(self) -> list[str]:
@@ -50,7 +54,13 @@ class Study(Record):
 
     def scores(self, variant: str, test: str) -> Floats:
         """One for each seed."""
-        return np.array([evaluation.score for evaluation in self._evaluations(variant, test)])
+        own = self._evaluations(variant, test)
+        if self.figure and any(self.figure not in self._figures(one) for one in own):
+            known = ", ".join(self._figures(own[0]))
+            raise InputError(
+                f"There is no figure '{self.figure[:80]}'; choose from {known}, and run it again."
+            )
+        return np.array([self._figures(one)[self.figure] if self.figure else one.score for one in own])
 
     def correlations(self) -> list[Correlation]:
         means = {
@@ -81,17 +91,21 @@ class Study(Record):
                     [
                         variant,
                         test,
-                        *(_spread([one[key] for one in figures if key in one]) for key in rows[0][2:]),
+                        *(
+                            _spread([one[key] for one in figures if key in one], _digits(key))
+                            for key in rows[0][2:]
+                        ),
                     ]
                 )
         return rows
 
     def summary(self) -> list[str]:
         seeds, iou = len({run.seed for run in self.runs}), self.runs[0].evaluation.iou
-        lines = [
-            f"AP at IoU {iou}, as the mean ± the standard deviation over {seeds} "
-            f"{'folds' if self.folded else 'seeds'}. The score is "
-            "the mean AP, for a camera over IoU 0.5 to 0.95."
+        spread = f"the mean ± the standard deviation over {seeds} {'folds' if self.folded else 'seeds'}"
+        boxes = f"AP at IoU {iou}, as {spread}. The score is the mean AP, for a camera over IoU 0.5 to 0.95."
+        lines = [boxes if iou else f"Each figure is {spread}."]
+        lines += [
+            f"{run.variant}, seed {run.seed}: {note}" for run in self.runs for note in run.evaluation.notes
         ]
         if self.folded:
             lines += pooled_lines({name: self._evaluations(name, self.folded) for name in self.variants})
@@ -131,6 +145,8 @@ class Study(Record):
 
     def _figures(self, evaluation: Evaluation) -> dict[str, float]:
         """By difficulty, as the mean over classes. For a camera, over all frames."""
+        if evaluation.figures:
+            return evaluation.figures
         if "subset" in (whole := evaluation.rows[0]):
             return {title: whole[key] for key, title in CAMERA_METRICS.items()}
         figures: dict[str, list[float]] = {}
@@ -156,17 +172,22 @@ class Study(Record):
                     label=test if variant == self.variants[0] else None,
                 )
         axes.set_yticks(places, self.variants, parse_math=False)
-        axes.set(xlabel="Mean AP (%). A dot is the mean, and a tick one seed or fold.", title=self.name)
+        shown = self.figure or ("Mean AP (%)" if self.runs[0].evaluation.iou else "Score")
+        axes.set(xlabel=f"{shown}. A dot is the mean, and a tick one seed or fold.", title=self.name)
         axes.invert_yaxis()
         axes.grid(axis="x", alpha=0.3)
         figure.legend(title="Test set", loc="outside right upper")
         return figure
 
 
-def _spread(values: list[float]) -> str:
+def _digits(title: str) -> int:
+    return DIGITS.get(title.partition(" ")[0], 1)
+
+
+def _spread(values: list[float], digits: int) -> str:
     if len(values) < 2:
-        return f"{values[0]:.1f}" if values else "-"
-    return f"{np.mean(values):.1f} ± {np.std(values, ddof=1):.1f}"
+        return f"{values[0]:.{digits}f}" if values else "-"
+    return f"{np.mean(values):.{digits}f} ± {np.std(values, ddof=1):.{digits}f}"
 
 
 def _as_markdown(text: str) -> str:

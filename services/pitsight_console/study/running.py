@@ -26,12 +26,15 @@ def run_study(commands: Commands, file: Path, out: Path | None, iou: float | Non
             parse(Annotate, {"settings": values.pop("annotate", {})}),
         )
         commands.resume(chained([commands.simulation(world, name, values, file.parent), labelling]))
-    trainings = {
-        key: one.model_copy(update={"settings": commands.with_weights(one.settings, file.parent)})
-        for key, one in trainings.items()
-    }
+
+    def with_weights(training: Train) -> Train:
+        return training.model_copy(update={"settings": commands.with_weights(training.settings, file.parent)})
+
+    trainings = {key: with_weights(one) for key, one in trainings.items()}
     for name in design.test:
         commands.get(Dataset, name).require_objects()
+    for training in design.first_trainings():
+        commands.resume([with_weights(training)])
     # A mistake in the last variant must not show only after the others have run for hours.
     for variant in design.variants:
         commands.check(trainings[variant, design.repeats[0]])
@@ -41,7 +44,13 @@ def run_study(commands: Commands, file: Path, out: Path | None, iou: float | Non
         (variant, seed), training = entry
         model = Model.model_validate(commands.resume([training]).result)
         scorings: list[Request] = [
-            Evaluate(model=model.reference, dataset=test, split=design.split_of(test), iou=design.iou)
+            Evaluate(
+                model=model.reference,
+                dataset=test,
+                split=design.split_of(test),
+                iou=design.iou,
+                settings=design.evaluate,
+            )
             for test in design.test
         ]
         jobs = [commands.resume([scoring]) for scoring in scorings]
@@ -56,6 +65,7 @@ def run_study(commands: Commands, file: Path, out: Path | None, iou: float | Non
         published=design.published,
         folded=design.folds and design.folds.dataset,
         folder=folder,
+        figure=design.figure,
     )
     study.write()
     return study

@@ -97,7 +97,9 @@ class Components:
         }
         # Training has one more, so that a long run does not hold up every evaluation and promotion.
         workers = [
-            (queue, n) for queue in QUEUES for n in range(1, options.workers + (queue == "training") + 1)
+            (queue, n)
+            for queue in (*QUEUES, "inference")
+            for n in range(1, options.workers + (queue == "training") + 1)
         ]
         return [
             self._service("inference", triton),

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from pitsight.catalog import DEFAULT_SHAPE_MODEL
 from pitsight.errors import PitsightError
 
 SERVERS = ("minio-server=2025.01.20.14.49.07", "redis-server=8.8")
@@ -107,7 +108,8 @@ def triton() -> Triton:
         shutil.copy(stub, made.root / "backends" / "python")
         compile_loops = (
             "import pitsight.lidar.wire as wire, pitsight.models as models; wire.warm_up(); "
-            "[models.load_model(name).warm_up() for name in models.DEFAULT_CLOUD_MODELS]"
+            "[models.load_model(name).warm_up() for name in (*models.DEFAULT_CLOUD_MODELS, "
+            f"{DEFAULT_SHAPE_MODEL!r})]"
         )
         _run(python, "-c", compile_loops, **made.environment())
 

@@ -11,6 +11,7 @@ from torch import Tensor
 from pitsight_training.camera.crops import Crops
 from pitsight_training.camera.settings import CameraTraining
 from pitsight_training.camera.ultralytics_setup import get_cfg, v8DetectionLoss
+from pitsight_training.loop import has_bfloat16
 from pitsight_training.muon import Muon
 
 SHAPES = {(0.5, 0.5): 0.35, (0.7, 0.4): 0.35, (1.0, 0.6): 0.3}
@@ -43,7 +44,7 @@ class CameraLearner:
         images = (
             torch.from_numpy(np.stack([crop.image for crop in crops])).to(device).permute(0, 3, 1, 2) / 255
         )
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
             raw = self.network(images)
         labelled = torch.from_numpy(np.array([crop.labelled for crop in crops])).to(device)[..., None]
         raw = {
@@ -59,10 +60,3 @@ class CameraLearner:
         loss = self._loss = self._loss or v8DetectionLoss(self.network)
         terms, _ = loss(raw, {"batch_idx": rows[:, 0], "cls": rows[:, 1], "bboxes": boxes})
         return dict(zip(("box", "class", "sides"), terms / count, strict=True))
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """In hardware. Emulated, it is slower than float32."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())

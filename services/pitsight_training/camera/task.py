@@ -16,12 +16,14 @@ from pitsight.items import Dataset, Model
 from pitsight.jobs import JobContext
 from pitsight.models import load_networks
 from pitsight.runtime import Networks, onnx_network
+from pitsight.settings import Settings
 from pitsight_training.camera import metrics
 from pitsight_training.camera.crops import Crops, Source
 from pitsight_training.camera.settings import PRETRAINED, CameraTraining, HoldOut, training_settings
 from pitsight_training.tasks import EvaluatePlan, TrainPlan
 
 DEFAULT_IOU = 0.5
+SCORING = Settings
 MOST_VALIDATION_FRAMES, CHECKED_FRAMES = 600, 3
 UNTUNED_THRESHOLD = 0.25
 FEWEST_OBJECTS_FOR_INT8, CALIBRATION_CROPS = 300, 32
@@ -40,7 +42,7 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
     from pitsight_training.model_files import write_model_files
 
     chosen = CameraTraining(**plan.settings)
-    classes = plan.classes(chosen.classes)
+    classes = plan.classes(chosen.classes, may_grow=True)
     sources = [
         Source(
             _training_frames(dataset, chosen.hold_out, job),

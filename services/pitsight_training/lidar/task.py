@@ -28,6 +28,7 @@ DEFAULT_RECIPE = "relief"
 
 MOST_VALIDATION_FRAMES = 600
 DEFAULT_IOU = 0.7
+SCORING = Settings
 UNTUNED_THRESHOLD = 0.5
 INHERITED = {"recipe", "widths", "half_window_m", "z_range_m", "pillar_m", "points_per_pillar"}
 FINE_TUNING_DIVISOR = 4
@@ -75,7 +76,7 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
     groups = {sample.frame.group for sample in training}
     validation = [sample for sample in frames("val") if sample.frame.group not in groups]
     validation = validation[:: len(validation) // (MOST_VALIDATION_FRAMES + 1) + 1]
-    classes, base = plan.classes(chosen.classes), plan.base
+    classes, base = plan.classes(chosen.classes, may_grow=False), plan.base
     torch.manual_seed(chosen.seed)
     learner: LidarLearner = recipe.Learner(chosen, SceneSource(training, classes, chosen.augment), base)
     if too_small := [label for label in classes if label not in learner.classes]:

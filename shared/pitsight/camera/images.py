@@ -3,6 +3,7 @@
 import io
 import os
 import warnings
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TypeAlias
 
@@ -42,16 +43,33 @@ def load_image(source: ImageSource) -> Array:
     return load_reduced(source, None)[0]
 
 
-def load_reduced(source: ImageSource, longest: int | None) -> tuple[Array, tuple[int, int]]:
+def load_reduced(
+    source: ImageSource, longest: int | None, most_pixels: int = MAX_PIXELS
+) -> tuple[Array, tuple[int, int]]:
     """As `decode_reduced`, from any source."""
     if isinstance(source, bytes):
-        return decode_reduced(source, "The image", longest)
+        return decode_reduced(source, "The image", longest, most_pixels)
     if isinstance(source, str | os.PathLike):
         if is_video(source):
             raise InputError(f"{source} is a video; give each frame of `pitsight.read_video` in turn.")
-        return decode_reduced(read_bytes(Path(source)), str(source), longest)
+        return decode_reduced(read_bytes(Path(source)), str(source), longest, most_pixels)
     pixels = _pixels(source) if isinstance(source, Image.Image) else _rgb(np.asarray(source))
     return pixels, (pixels.shape[1], pixels.shape[0])
+
+
+def load_alpha(source: ImageSource) -> Array | None:
+    """(H, W) bytes, of a picture that loads. None if no part of it is transparent."""
+    if isinstance(source, np.ndarray):
+        has_alpha = source.ndim == 3 and source.shape[2] in (2, 4)
+        alpha = _rgb(source[..., -1:])[..., 0] if has_alpha else None
+    else:
+        file = io.BytesIO(source) if isinstance(source, bytes) else source
+        with (
+            nullcontext(file) if isinstance(file, Image.Image) else Image.open(file, formats=FORMATS) as image
+        ):
+            has_alpha = image.has_transparency_data
+            alpha = np.asarray(_upright(image).convert("RGBA").getchannel("A")) if has_alpha else None
+    return np.ascontiguousarray(alpha) if alpha is not None and alpha.min() < 128 else None
 
 
 def read_bytes(path: Path) -> bytes:
@@ -115,10 +133,14 @@ def is_deep(opened: ImageFile.ImageFile) -> bool:
     )
 
 
-def _pixels(image: Image.Image) -> Array:
+def _upright(image: Image.Image) -> Image.Image:
     image.load()  # Which turns a TIFF, and drops its tag.
-    if (turn := UPRIGHT_BY.get(image.getexif().get(ORIENTATION, 1))) is not None:
-        image = image.transpose(turn)
+    turn = UPRIGHT_BY.get(image.getexif().get(ORIENTATION, 1))
+    return image if turn is None else image.transpose(turn)
+
+
+def _pixels(image: Image.Image) -> Array:
+    image = _upright(image)
     return _rgb(
         np.asarray(image if image.mode in ("RGB", "F") or image.mode[0] == "I" else image.convert("RGB"))
     )
@@ -127,6 +149,7 @@ def _pixels(image: Image.Image) -> Array:
 def _rgb(array: Array) -> Array:
     if is_like_points(array) and array.dtype.kind == "f":
         raise InputError(f"An array of {array.shape} floats looks like points, and not like a picture.")
+    array = array * np.uint8(255) if array.dtype == bool else array
     pixels = array[..., None] if array.ndim == 2 else array
     if pixels.ndim != 3 or pixels.shape[2] > 4 or not pixels.size or pixels.dtype.kind not in "uif":
         raise InputError(f"An image is height × width × 1 to 4 numbers, not {array.shape} of {array.dtype}.")
@@ -158,6 +181,20 @@ def resized(image: Array, width: int, height: int) -> Array:
     while min(image.shape[1] / width, image.shape[0] / height) >= 2:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)
+
+
+def file_bytes(source: ImageSource) -> bytes:
+    """A file's own bytes, or pixels as a PNG file with their transparency."""
+    if isinstance(source, bytes | str | os.PathLike):
+        return source if isinstance(source, bytes) else read_bytes(Path(source))
+    pixels, alpha = load_image(source), load_alpha(source)
+    return to_png(pixels if alpha is None else np.dstack([pixels, alpha]))
+
+
+def to_png(image: Array) -> bytes:
+    """Of RGB or RGBA."""
+    order = cv2.COLOR_RGB2BGR if image.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
+    return cv2.imencode(".png", cv2.cvtColor(image, order))[1].tobytes()
 
 
 def to_jpeg(image: Array, quality: int = JPEG_QUALITY) -> bytes:

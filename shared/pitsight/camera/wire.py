@@ -1,12 +1,7 @@
 """Pictures and their answers as the API's messages, and back."""
 
-import os
-from pathlib import Path
-
-import cv2
-
 from pitsight.camera.answers import ImageAnswer, ImageDetection, ImageSearch
-from pitsight.camera.images import ImageSource, decode_reduced, load_image, read_bytes
+from pitsight.camera.images import ImageSource, decode_reduced, file_bytes
 from pitsight.camera.predictor import CameraPredictor
 from pitsight.errors import InputError, PitsightError
 from pitsight.rpc.transport import CHUNK_BYTES, MAX_MESSAGE_BYTES
@@ -45,12 +40,8 @@ def searched(predictor: CameraPredictor, message: pb.EncodedImage, min_score: fl
 
 def exact_message(source: ImageSource) -> pb.EncodedImage | None:
     """None if a server would refuse it for its size. Raises for a file that is no picture, naming it."""
-    if isinstance(source, bytes | str | os.PathLike):
-        data = source if isinstance(source, bytes) else read_bytes(Path(source))
-        width, height = decode_reduced(data, source_name(source) or "The image", 1)[1]
-    else:
-        pixels = load_image(source)
-        (height, width), data = pixels.shape[:2], cv2.imencode(".png", pixels[..., ::-1])[1].tobytes()
+    data = file_bytes(source)
+    width, height = decode_reduced(data, source_name(source) or "The image", 1)[1]
     fits = width * height <= MAX_SERVED_PIXELS and len(data) < MAX_MESSAGE_BYTES - CHUNK_BYTES
     return pb.EncodedImage(data=data) if fits else None
 

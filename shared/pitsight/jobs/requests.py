@@ -124,6 +124,7 @@ class Evaluate(Request):
     """By default the task's."""
     rival: str | None = None
     """Another model whose sites are left out too, so that both are scored on the same frames."""
+    settings: dict[str, Any] = {}
 
     @property
     def subject(self) -> str:
@@ -143,6 +144,23 @@ class Evaluate(Request):
         if "version" not in result or self.model != result["name"]:
             return self
         return self.model_copy(update={"model": f"{result['name']}:{result['version']}"})
+
+
+class Reconstruct(Request):
+    step = "reconstruct"
+    service = "inference"
+    makes = Record
+
+    model: str = ""
+    settings: dict[str, Any] = {}
+
+    @property
+    def subject(self) -> str:
+        return self.model
+
+    @property
+    def inputs(self) -> set[tuple[str, str]]:
+        return {(Model.kind, self.model)}
 
 
 class Import(Request):
@@ -176,6 +194,11 @@ class ImportPictures(Import):
     makes = Dataset
 
 
+class ImportRocks(Import):
+    step = "import-rocks"
+    makes = Dataset
+
+
 class ImportModel(Import):
     step = "import-model"
     makes = Model
@@ -185,7 +208,8 @@ class ImportModel(Import):
 
 PIPELINE: dict[str, type[Request]] = {kind.step: kind for kind in (Simulate, Annotate, Train, Evaluate)}
 REQUESTS = PIPELINE | {
-    kind.step: kind for kind in (ImportRecording, ImportDataset, ImportPictures, ImportModel)
+    kind.step: kind
+    for kind in (Reconstruct, ImportRecording, ImportDataset, ImportPictures, ImportRocks, ImportModel)
 }
 
 

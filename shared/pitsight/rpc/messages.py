@@ -102,7 +102,7 @@ def merged(outcomes: list[DetectStreamResponse]) -> DetectStreamResponse:
         whole.MergeFrom(other)
     if whole.HasField("image_answer"):
         whole.image_answer.detections.sort(key=lambda detection: -detection.score)
-    else:
+    elif not whole.HasField("rock_answer"):
         whole.answer.detections.sort(key=lambda detection: -detection.score)
         require_sight(whole.answer.searched)
     return whole

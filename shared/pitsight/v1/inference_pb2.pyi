@@ -12,6 +12,7 @@ from google.protobuf.internal import containers as _containers
 from pitsight.v1 import cloud_pb2 as _cloud_pb2
 from pitsight.v1 import image_pb2 as _image_pb2
 from pitsight.v1 import resources_pb2 as _resources_pb2
+from pitsight.v1 import rock_pb2 as _rock_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -29,6 +30,7 @@ class DetectRequest(_message.Message):
 
     CLOUD_FIELD_NUMBER: _builtins.int
     IMAGE_FIELD_NUMBER: _builtins.int
+    ROCK_FIELD_NUMBER: _builtins.int
     MODELS_FIELD_NUMBER: _builtins.int
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     MOUNTING_FIELD_NUMBER: _builtins.int
@@ -42,9 +44,11 @@ class DetectRequest(_message.Message):
     @_builtins.property
     def image(self) -> _image_pb2.EncodedImage: ...
     @_builtins.property
+    def rock(self) -> _rock_pb2.RockPicture: ...
+    @_builtins.property
     def models(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """NAME is the promoted version. Only an operator may name another, as NAME:3.
-        Empty for both LiDAR starters, or for mine-camera.
+        Empty for both LiDAR starters, for mine-camera, or for ore-shape.
         """
 
     @_builtins.property
@@ -68,6 +72,7 @@ class DetectRequest(_message.Message):
         *,
         cloud: _cloud_pb2.PointCloud | None = ...,
         image: _image_pb2.EncodedImage | None = ...,
+        rock: _rock_pb2.RockPicture | None = ...,
         models: _abc.Iterable[_builtins.str] | None = ...,
         min_score: _builtins.float | None = ...,
         mounting: _cloud_pb2.Mounting | None = ...,
@@ -75,13 +80,13 @@ class DetectRequest(_message.Message):
         capture_time: _timestamp_pb2.Timestamp | None = ...,
         max_age: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "image", b"image", "max_age", b"max_age", "min_score", b"min_score", "mounting", b"mounting", "sensor", b"sensor"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "image", b"image", "max_age", b"max_age", "min_score", b"min_score", "mounting", b"mounting", "rock", b"rock", "sensor", b"sensor"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "ignore", b"ignore", "image", b"image", "max_age", b"max_age", "min_score", b"min_score", "models", b"models", "mounting", b"mounting", "sensor", b"sensor"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "ignore", b"ignore", "image", b"image", "max_age", b"max_age", "min_score", b"min_score", "models", b"models", "mounting", b"mounting", "rock", b"rock", "sensor", b"sensor"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__min_score: _TypeAlias = _typing.Literal["min_score"]  # noqa: Y015
     _WhichOneofArgType__min_score: _TypeAlias = _typing.Literal["_min_score", b"_min_score"]  # noqa: Y015
-    _WhichOneofReturnType_sensor: _TypeAlias = _typing.Literal["cloud", "image"]  # noqa: Y015
+    _WhichOneofReturnType_sensor: _TypeAlias = _typing.Literal["cloud", "image", "rock"]  # noqa: Y015
     _WhichOneofArgType_sensor: _TypeAlias = _typing.Literal["sensor", b"sensor"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_score) -> _WhichOneofReturnType__min_score | None: ...
@@ -96,11 +101,14 @@ class DetectResponse(_message.Message):
 
     ANSWER_FIELD_NUMBER: _builtins.int
     IMAGE_ANSWER_FIELD_NUMBER: _builtins.int
+    ROCK_ANSWER_FIELD_NUMBER: _builtins.int
     CAPTURE_TIME_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def answer(self) -> _cloud_pb2.CloudAnswer: ...
     @_builtins.property
     def image_answer(self) -> _image_pb2.ImageAnswer: ...
+    @_builtins.property
+    def rock_answer(self) -> _rock_pb2.RockAnswer: ...
     @_builtins.property
     def capture_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
@@ -108,13 +116,14 @@ class DetectResponse(_message.Message):
         *,
         answer: _cloud_pb2.CloudAnswer | None = ...,
         image_answer: _image_pb2.ImageAnswer | None = ...,
+        rock_answer: _rock_pb2.RockAnswer | None = ...,
         capture_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "outcome", b"outcome"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "outcome", b"outcome", "rock_answer", b"rock_answer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "outcome", b"outcome"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "outcome", b"outcome", "rock_answer", b"rock_answer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["answer", "image_answer"]  # noqa: Y015
+    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["answer", "image_answer", "rock_answer"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_outcome) -> _WhichOneofReturnType_outcome | None: ...
 
@@ -176,6 +185,7 @@ class DetectStreamResponse(_message.Message):
     ANSWER_FIELD_NUMBER: _builtins.int
     NO_ANSWER_FIELD_NUMBER: _builtins.int
     IMAGE_ANSWER_FIELD_NUMBER: _builtins.int
+    ROCK_ANSWER_FIELD_NUMBER: _builtins.int
     SEQUENCE_FIELD_NUMBER: _builtins.int
     CAPTURE_TIME_FIELD_NUMBER: _builtins.int
     SKIPPED_FRAMES_FIELD_NUMBER: _builtins.int
@@ -189,6 +199,8 @@ class DetectStreamResponse(_message.Message):
     @_builtins.property
     def image_answer(self) -> _image_pb2.ImageAnswer: ...
     @_builtins.property
+    def rock_answer(self) -> _rock_pb2.RockAnswer: ...
+    @_builtins.property
     def capture_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
@@ -196,19 +208,75 @@ class DetectStreamResponse(_message.Message):
         answer: _cloud_pb2.CloudAnswer | None = ...,
         no_answer: Global___NoAnswer | None = ...,
         image_answer: _image_pb2.ImageAnswer | None = ...,
+        rock_answer: _rock_pb2.RockAnswer | None = ...,
         sequence: _builtins.int = ...,
         capture_time: _timestamp_pb2.Timestamp | None = ...,
         skipped_frames: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "no_answer", b"no_answer", "outcome", b"outcome"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "no_answer", b"no_answer", "outcome", b"outcome", "rock_answer", b"rock_answer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "no_answer", b"no_answer", "outcome", b"outcome", "sequence", b"sequence", "skipped_frames", b"skipped_frames"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "no_answer", b"no_answer", "outcome", b"outcome", "rock_answer", b"rock_answer", "sequence", b"sequence", "skipped_frames", b"skipped_frames"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["answer", "no_answer", "image_answer"]  # noqa: Y015
+    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["answer", "no_answer", "image_answer", "rock_answer"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_outcome) -> _WhichOneofReturnType_outcome | None: ...
 
 Global___DetectStreamResponse: _TypeAlias = DetectStreamResponse  # noqa: Y015
+
+@_typing.final
+class ReconstructRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    SETTINGS_JSON_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Any unique text of up to 128 characters. Repeating a call with it gives the same job."""
+    validate_only: _builtins.bool
+    """Check the request, and start nothing."""
+    model: _builtins.str
+    """By default ore-shape."""
+    settings_json: _builtins.str
+    """{"pictures": [{"image": FILE, "mask": FILE, "box": [..], "pose": {..}}], "question": {..}, "files": true}
+    A FILE is {"name", "sha256"}, from CatalogService.PutInput. A pose is a frame of a transforms.json with its
+    lens, and the question has RockQuestion's fields and "metres_per_unit". Several pictures need poses.
+    """
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        validate_only: _builtins.bool = ...,
+        model: _builtins.str = ...,
+        settings_json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "request_id", b"request_id", "settings_json", b"settings_json", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReconstructRequest: _TypeAlias = ReconstructRequest  # noqa: Y015
+
+@_typing.final
+class ReconstructResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def job(self) -> _resources_pb2.Job: ...
+    def __init__(
+        self,
+        *,
+        job: _resources_pb2.Job | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReconstructResponse: _TypeAlias = ReconstructResponse  # noqa: Y015
 
 @_typing.final
 class Network(_message.Message):
@@ -350,7 +418,7 @@ class Comparison(_message.Message):
     CURRENT_SCORE_FIELD_NUMBER: _builtins.int
     dataset: _builtins.str
     score: _builtins.float
-    """Mean AP, in per cent."""
+    """In per cent: mean AP, or 100 less the median error of a rock's volume."""
     current_score: _builtins.float
     def __init__(
         self,

@@ -45,6 +45,11 @@ class InferenceServiceStub:
                 request_serializer=pitsight_dot_v1_dot_inference__pb2.DetectStreamRequest.SerializeToString,
                 response_deserializer=pitsight_dot_v1_dot_inference__pb2.DetectStreamResponse.FromString,
                 _registered_method=True)
+        self.Reconstruct = channel.unary_unary(
+                '/pitsight.v1.InferenceService/Reconstruct',
+                request_serializer=pitsight_dot_v1_dot_inference__pb2.ReconstructRequest.SerializeToString,
+                response_deserializer=pitsight_dot_v1_dot_inference__pb2.ReconstructResponse.FromString,
+                _registered_method=True)
         self.PullModel = channel.unary_stream(
                 '/pitsight.v1.InferenceService/PullModel',
                 request_serializer=pitsight_dot_v1_dot_inference__pb2.PullModelRequest.SerializeToString,
@@ -67,7 +72,8 @@ class InferenceServiceServicer:
     """
 
     def Detect(self, request, context):
-        """Find objects in one cloud or picture. Without an answer the call fails; it never returns an empty one instead.
+        """Find objects in one cloud or picture, or measure a rock.
+        Without an answer the call fails; it never returns an empty one instead.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -75,6 +81,13 @@ class InferenceServiceServicer:
 
     def DetectStream(self, request_iterator, context):
         """Answer the newest frame, and skip those that it overtook.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Reconstruct(self, request, context):
+        """Start making a rock's mesh. JobService.ReadReport gives its files, for a week.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -113,6 +126,11 @@ def add_InferenceServiceServicer_to_server(servicer, server):
                     servicer.DetectStream,
                     request_deserializer=pitsight_dot_v1_dot_inference__pb2.DetectStreamRequest.FromString,
                     response_serializer=pitsight_dot_v1_dot_inference__pb2.DetectStreamResponse.SerializeToString,
+            ),
+            'Reconstruct': grpc.unary_unary_rpc_method_handler(
+                    servicer.Reconstruct,
+                    request_deserializer=pitsight_dot_v1_dot_inference__pb2.ReconstructRequest.FromString,
+                    response_serializer=pitsight_dot_v1_dot_inference__pb2.ReconstructResponse.SerializeToString,
             ),
             'PullModel': grpc.unary_stream_rpc_method_handler(
                     servicer.PullModel,
@@ -185,6 +203,33 @@ class InferenceService:
             '/pitsight.v1.InferenceService/DetectStream',
             pitsight_dot_v1_dot_inference__pb2.DetectStreamRequest.SerializeToString,
             pitsight_dot_v1_dot_inference__pb2.DetectStreamResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Reconstruct(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/pitsight.v1.InferenceService/Reconstruct',
+            pitsight_dot_v1_dot_inference__pb2.ReconstructRequest.SerializeToString,
+            pitsight_dot_v1_dot_inference__pb2.ReconstructResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -34,9 +34,13 @@ class InferenceServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> InferenceServiceAsyncStub: ...
     Detect: _grpc.UnaryUnaryMultiCallable[_inference_pb2.DetectRequest, _inference_pb2.DetectResponse]
-    """Find objects in one cloud or picture. Without an answer the call fails; it never returns an empty one instead."""
+    """Find objects in one cloud or picture, or measure a rock.
+    Without an answer the call fails; it never returns an empty one instead.
+    """
     DetectStream: _grpc.StreamStreamMultiCallable[_inference_pb2.DetectStreamRequest, _inference_pb2.DetectStreamResponse]
     """Answer the newest frame, and skip those that it overtook."""
+    Reconstruct: _grpc.UnaryUnaryMultiCallable[_inference_pb2.ReconstructRequest, _inference_pb2.ReconstructResponse]
+    """Start making a rock's mesh. JobService.ReadReport gives its files, for a week."""
     PullModel: _grpc.UnaryStreamMultiCallable[_inference_pb2.PullModelRequest, _inference_pb2.PullModelResponse]
     """Download a model, as a serialised ModelBundle in pieces."""
     Promote: _grpc.UnaryUnaryMultiCallable[_inference_pb2.PromoteRequest, _inference_pb2.PromoteResponse]
@@ -50,9 +54,13 @@ class InferenceServiceAsyncStub(InferenceServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Detect: _aio.UnaryUnaryMultiCallable[_inference_pb2.DetectRequest, _inference_pb2.DetectResponse]  # type: ignore[assignment]
-    """Find objects in one cloud or picture. Without an answer the call fails; it never returns an empty one instead."""
+    """Find objects in one cloud or picture, or measure a rock.
+    Without an answer the call fails; it never returns an empty one instead.
+    """
     DetectStream: _aio.StreamStreamMultiCallable[_inference_pb2.DetectStreamRequest, _inference_pb2.DetectStreamResponse]  # type: ignore[assignment]
     """Answer the newest frame, and skip those that it overtook."""
+    Reconstruct: _aio.UnaryUnaryMultiCallable[_inference_pb2.ReconstructRequest, _inference_pb2.ReconstructResponse]  # type: ignore[assignment]
+    """Start making a rock's mesh. JobService.ReadReport gives its files, for a week."""
     PullModel: _aio.UnaryStreamMultiCallable[_inference_pb2.PullModelRequest, _inference_pb2.PullModelResponse]  # type: ignore[assignment]
     """Download a model, as a serialised ModelBundle in pieces."""
     Promote: _aio.UnaryUnaryMultiCallable[_inference_pb2.PromoteRequest, _inference_pb2.PromoteResponse]  # type: ignore[assignment]
@@ -69,7 +77,9 @@ class InferenceServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _inference_pb2.DetectRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_inference_pb2.DetectResponse, _abc.Awaitable[_inference_pb2.DetectResponse]]:
-        """Find objects in one cloud or picture. Without an answer the call fails; it never returns an empty one instead."""
+        """Find objects in one cloud or picture, or measure a rock.
+        Without an answer the call fails; it never returns an empty one instead.
+        """
 
     @_abc_1.abstractmethod
     def DetectStream(
@@ -78,6 +88,14 @@ class InferenceServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_inference_pb2.DetectStreamResponse], _abc.AsyncIterator[_inference_pb2.DetectStreamResponse]]:
         """Answer the newest frame, and skip those that it overtook."""
+
+    @_abc_1.abstractmethod
+    def Reconstruct(
+        self,
+        request: _inference_pb2.ReconstructRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_inference_pb2.ReconstructResponse, _abc.Awaitable[_inference_pb2.ReconstructResponse]]:
+        """Start making a rock's mesh. JobService.ReadReport gives its files, for a week."""
 
     @_abc_1.abstractmethod
     def PullModel(

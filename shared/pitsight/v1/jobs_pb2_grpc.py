@@ -136,7 +136,7 @@ class JobServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ReadReport(self, request, context):
-        """Download an evaluation's HTML report.
+        """Download an evaluation's HTML report, or a file of a rock's mesh.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -48,7 +48,7 @@ class JobServiceStub:
     DeleteJob: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.DeleteJobRequest, _jobs_pb2.DeleteJobResponse]
     """Forget a job that has ended. An item that it made stays."""
     ReadReport: _grpc.UnaryStreamMultiCallable[_jobs_pb2.ReadReportRequest, _jobs_pb2.ReadReportResponse]
-    """Download an evaluation's HTML report."""
+    """Download an evaluation's HTML report, or a file of a rock's mesh."""
     CollectLeftovers: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.CollectLeftoversRequest, _jobs_pb2.CollectLeftoversResponse]
     """Remove what dead jobs and abandoned uploads left. The server also does this by itself."""
 
@@ -72,7 +72,7 @@ class JobServiceAsyncStub(JobServiceStub):
     DeleteJob: _aio.UnaryUnaryMultiCallable[_jobs_pb2.DeleteJobRequest, _jobs_pb2.DeleteJobResponse]  # type: ignore[assignment]
     """Forget a job that has ended. An item that it made stays."""
     ReadReport: _aio.UnaryStreamMultiCallable[_jobs_pb2.ReadReportRequest, _jobs_pb2.ReadReportResponse]  # type: ignore[assignment]
-    """Download an evaluation's HTML report."""
+    """Download an evaluation's HTML report, or a file of a rock's mesh."""
     CollectLeftovers: _aio.UnaryUnaryMultiCallable[_jobs_pb2.CollectLeftoversRequest, _jobs_pb2.CollectLeftoversResponse]  # type: ignore[assignment]
     """Remove what dead jobs and abandoned uploads left. The server also does this by itself."""
 
@@ -141,7 +141,7 @@ class JobServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _jobs_pb2.ReadReportRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_jobs_pb2.ReadReportResponse], _abc.AsyncIterator[_jobs_pb2.ReadReportResponse]]:
-        """Download an evaluation's HTML report."""
+        """Download an evaluation's HTML report, or a file of a rock's mesh."""
 
     @_abc_1.abstractmethod
     def CollectLeftovers(

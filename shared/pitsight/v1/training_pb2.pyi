@@ -125,6 +125,7 @@ class EvaluateRequest(_message.Message):
     SPLIT_FIELD_NUMBER: _builtins.int
     IOU_FIELD_NUMBER: _builtins.int
     RIVAL_FIELD_NUMBER: _builtins.int
+    SETTINGS_JSON_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Any unique text of up to 128 characters. Repeating a call with it gives the same job."""
     validate_only: _builtins.bool
@@ -137,6 +138,8 @@ class EvaluateRequest(_message.Message):
     """By default 0.7 for LiDAR, and 0.5 for a camera."""
     rival: _builtins.str
     """Leave out the sites that this other model saw too, so that the two scores can be compared."""
+    settings_json: _builtins.str
+    """For a shape model: {"lpips": true, "posing": true, "sources": 300}."""
     @_builtins.property
     def after(self) -> _resources_pb2.Predecessor:
         """If that job trains a model, its version is the one that is scored."""
@@ -152,10 +155,11 @@ class EvaluateRequest(_message.Message):
         split: _builtins.str | None = ...,
         iou: _builtins.float | None = ...,
         rival: _builtins.str | None = ...,
+        settings_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_iou", b"_iou", "_rival", b"_rival", "_split", b"_split", "after", b"after", "iou", b"iou", "rival", b"rival", "split", b"split"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_iou", b"_iou", "_rival", b"_rival", "_split", b"_split", "after", b"after", "dataset", b"dataset", "iou", b"iou", "model", b"model", "request_id", b"request_id", "rival", b"rival", "split", b"split", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_iou", b"_iou", "_rival", b"_rival", "_split", b"_split", "after", b"after", "dataset", b"dataset", "iou", b"iou", "model", b"model", "request_id", b"request_id", "rival", b"rival", "settings_json", b"settings_json", "split", b"split", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__iou: _TypeAlias = _typing.Literal["iou"]  # noqa: Y015
     _WhichOneofArgType__iou: _TypeAlias = _typing.Literal["_iou", b"_iou"]  # noqa: Y015

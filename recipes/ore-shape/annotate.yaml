@@ -1,0 +1,1 @@
+splits: {val: 0.06, test: 0}

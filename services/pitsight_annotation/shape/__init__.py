@@ -1,0 +1,1 @@
+"""Rocks with their poses and true measures."""

@@ -1,0 +1,41 @@
+"""A rock's true measures, from its mesh."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pitsight.items import SPLITS, Recording, SplitSize
+from pitsight.settings import Settings, layered, parse
+from pitsight.shape.rocks import LABEL, Rock, RockFiles
+from pitsight.shape.solids import measure_mesh
+from pitsight.store import Store
+from pitsight_annotation.annotate import SiteSummary
+from pitsight_annotation.splits import SplitSettings, split_of_site
+
+BY_ROCK = {"splits": {"val": 0.12, "test": 0.08}}
+
+
+class LabelSettings(Settings):
+    splits: SplitSettings
+
+
+def settings(values: Mapping[str, Any]) -> LabelSettings:
+    return parse(LabelSettings, layered(BY_ROCK, values))
+
+
+def label_site(
+    recording: Recording, values: Mapping[str, Any], site: int, store: Store, data: str
+) -> SiteSummary:
+    source, target = RockFiles(store, recording.data), RockFiles(store, data)
+    labels = {
+        "split": split_of_site(site, settings(values).splits),
+        "measures": measure_mesh(*source.mesh(site)),
+    }
+    rock = source.rock(site).model_copy(update=labels)
+    store.copy(source.views_key(site), target.views_key(site))
+    target.put_rock(site, rock)
+    return summary_of(rock)
+
+
+def summary_of(rock: Rock) -> SiteSummary:
+    own = SplitSize(frames=len(rock.poses), objects={LABEL: 1})
+    return SiteSummary(splits={split: own if split == rock.split else SplitSize() for split in SPLITS})

@@ -1,0 +1,1 @@
+"""Single blasted rocks, filmed from all round against white."""

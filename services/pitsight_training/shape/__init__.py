@@ -1,0 +1,1 @@
+"""Training and scoring the networks that read a rock's shape."""

@@ -1,0 +1,1 @@
+"""Ore blocks: from a picture to measures and new views."""
