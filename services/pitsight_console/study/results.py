@@ -174,7 +174,7 @@ class Study(Record):
         axes.set_yticks(places, self.variants, parse_math=False)
         shown = self.figure or ("Mean AP (%)" if self.runs[0].evaluation.iou else "Score")
         axes.set(xlabel=f"{shown}. A dot is the mean, and a tick one seed or fold.", title=self.name)
-        axes.invert_yaxis()
+        axes.set_ylim(len(self.variants) - 0.5, -0.5)
         axes.grid(axis="x", alpha=0.3)
         figure.legend(title="Test set", loc="outside right upper")
         return figure

@@ -65,7 +65,8 @@ def _measures(
     each = [predictor.intervals(predictor.lift(shot)) * shot.camera.pixel_size**POWERS for shot in some]
     read, low, high = np.log(np.maximum(each, LEAST)).mean(axis=0)
     trust = np.array([reaches, (high - low) / 2]) ** -2.0
-    middle, reach = (trust * [own, read]).sum(axis=0) / trust.sum(axis=0), trust.sum(axis=0) ** -0.5
+    # Both err on the same unseen sides, so the blend is no surer than the better of them.
+    middle, reach = (trust * [own, read]).sum(axis=0) / trust.sum(axis=0), trust.max(axis=0) ** -0.5
     values: Floats = np.exp(middle + reach * [[0], [-1], [1]])
     values[:, 1:4] = -np.sort(-values[:, 1:4])
     return values
