@@ -17,7 +17,8 @@ from pitsight.jobs import JobContext
 from pitsight_training.schedule import Progress, Schedule
 
 CHECKPOINT_EVERY_S = 10.0
-SAVES_APART, HISTORY_POINTS = 20, 200
+QUICK_SAVE_S = 0.5
+HISTORY_POINTS = 200
 WARM_UP_SHARE, DECAY_SHARE = 0.03, 0.7
 MAX_GRADIENT_NORM = 10.0
 
@@ -54,7 +55,7 @@ def fit(
     optimisers = learner.optimisers()
     checkpoint = _Checkpoint(job, stage, network, optimisers)
     progress = checkpoint.restore()
-    started, saved_at, progress.device = None, progress.seconds, device.type
+    started, saved_at, save_s, progress.device = None, progress.seconds, 0.0, device.type
     recent: defaultdict[str, list[float]] = defaultdict(list)
     while (share := progress.share_of(schedule)) < 1:
         losses = learner.losses(np.random.default_rng([schedule.seed, progress.step]), device)
@@ -84,10 +85,10 @@ def fit(
                 {"step": progress.step, **{name: fmean(values) for name, values in recent.items()}}
             )
             recent.clear()
-        if progress.seconds - saved_at >= CHECKPOINT_EVERY_S or share == 1:
+        # A large network's checkpoints must not take most of the time.
+        if progress.seconds - saved_at >= CHECKPOINT_EVERY_S * max(save_s / QUICK_SAVE_S, 1) or share == 1:
             checkpoint.save(progress)
-            # A large network's checkpoints must not take most of the time.
-            saved_at = progress.seconds + SAVES_APART * (time.monotonic() - started - progress.seconds)
+            saved_at, save_s = progress.seconds, time.monotonic() - started - progress.seconds
         job.report(
             span[0] + share * (span[1] - span[0]),
             f"{stage} step {progress.step}, loss {total.item():.2f}".strip(),

@@ -50,7 +50,7 @@ def test_boxes_follow_their_crops_and_datasets_are_drawn_by_weight(workspace):
     [
         ({"recipe": "relief"}, "no camera recipe 'relief'"),
         ({"mix": {"other": 2}}, "not among the datasets"),
-        ({"weights": "yolov5nu.pt"}, "downloads no checkpoint"),
+        ({"weights": "yolov5nu.pt"}, "does not exist"),
         ({"base": "mine-lidar"}, "is a lidar model"),
         ({"base": "harbour-camera", "recipe": "yolov5s"}, "keeps the recipe"),
     ],
