@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
+import torch
 import trimesh
 
 import pitsight
 from pitsight import NoAnswerError, RockClient
 from pitsight.errors import BlindError, ForbiddenError, InputError
+from pitsight.items import Model
 from pitsight_console import Server
+from pitsight_training.model_files import read_weights
 from tests.support.zero123 import save_zero123
 
 pytestmark = pytest.mark.system
@@ -65,10 +68,13 @@ def test_a_mesh_is_a_job_on_the_inference_queue(server, rock_views, tmp_path):
 
 def test_zero123_is_fine_tuned_and_served(server, rock_views, tmp_path, monkeypatch):
     monkeypatch.setattr("pitsight.inputs.PART_BYTES", 100_000)
-    save_zero123(tmp_path / "zero123")
-    training = {"weights": str(tmp_path / "zero123"), "batch": 8, "sampling_steps": 2}
+    parts = save_zero123(tmp_path / "zero123")
+    training = {"weights": str(tmp_path / "zero123"), "batch": 8, "learning_rate": 0.01, "sampling_steps": 2}
     evaluation = server.pipeline("ore", "blasted", frames=9, steps=1, config={"train": training})
     assert (evaluation.model, evaluation.frames) == ("blasted:1", 3)
+    weights = read_weights(server.files(model := server.get(Model, "blasted")), model)
+    assert torch.equal(weights["diffusion.vae.decoder.conv_out.bias"], parts["vae"].decoder.conv_out.bias)
+    assert not torch.equal(weights["diffusion.denoiser.unet.conv_out.bias"], parts["unet"].conv_out.bias)
     server.promote("blasted:1")
     (view,) = server.rock_reader("blasted").views(rock_views[0].shot().pixels, [(30, 20)])
     assert view.pixels.shape == (64, 64, 4)

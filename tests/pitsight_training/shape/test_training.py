@@ -7,7 +7,6 @@ import torch
 from torch.nn import functional
 
 from pitsight.shape.views import Conditions
-from pitsight_training.model_files import read_weights
 from pitsight_training.shape.diffusion import CLIP_DEVIATION, CLIP_MEAN
 from tests.support.zero123 import save_zero123
 
@@ -41,7 +40,7 @@ def test_a_study_trains_every_stage_from_scratch_and_fine_tunes_the_starter(quar
     assert not first.predictor["is_calibrated"]
 
 
-def test_zero123_gives_diffusers_own_picture_and_can_be_fine_tuned(quarry, rock_views, tmp_path):
+def test_zero123_gives_diffusers_own_picture(quarry, rock_views, tmp_path):
     parts = save_zero123(folder := tmp_path / "zero123")
     loaded = quarry.train("rocks", name="zero", weights=folder, steps=0, config={"sampling_steps": 4})
     source, camera = rock_views[3].shot(), rock_views[9].camera
@@ -74,14 +73,7 @@ def test_zero123_gives_diffusers_own_picture_and_can_be_fine_tuned(quarry, rock_
     assert expected.std() > 0.05
     assert abs(made - expected[0].permute(1, 2, 0).numpy()).mean() < 3e-3
 
-    tuned = quarry.train(
-        "rocks", name="zero", base="zero", steps=2, config={"batch": 8, "learning_rate": 0.01}
-    )
-    before, after = (read_weights(quarry.store, model) for model in (loaded, tuned))
-    assert {name.split(".")[1] for name in before if not torch.equal(before[name], after[name])} == {
-        "denoiser"
-    }
-    assert (loaded.lineage.base, tuned.lineage.recipe) == ("zero123", "zero123")
+    assert (loaded.lineage.base, loaded.lineage.recipe) == ("zero123", "zero123")
 
 
 def test_the_report_shows_the_model_beside_both_baselines(quarry, page):
