@@ -10,6 +10,7 @@ from pitsight_console.cli import detect, importing, listings, serving, shape, st
 
 EXTRAS = {
     "capture": ("collada", "scipy", "tifffile", "trimesh", "websockets", "yourdfpy"),
+    "inference": ("jinja2", "plotly", "scipy", "skimage", "torch", "trimesh"),
     "training": (
         "diffusers",
         "huggingface_hub",
@@ -45,10 +46,10 @@ def main() -> None:
     except PitsightError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:
-        extra = next((extra for extra, modules in EXTRAS.items() if error.name in modules), None)
-        if extra is None:
+        extras = " or ".join(f"'{extra}'" for extra, modules in EXTRAS.items() if error.name in modules)
+        if not extras:
             raise
-        _fail(f"This needs {error.name}; install Pitsight with its '{extra}' extra, or with '[all]'.")
+        _fail(f"This needs {error.name}; install Pitsight with its {extras} extra, or with '[all]'.")
     except OSError as error:
         _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
 
