@@ -10,7 +10,7 @@ from pitsight.arrays import Floats
 from pitsight.jobs import JobContext
 from pitsight.shape.answers import Estimate
 from pitsight.shape.cutout import Cutout
-from pitsight.shape.measures import POWERS
+from pitsight.shape.measures import POWERS, with_ordered_extents
 from pitsight.shape.predictor import ShapePredictor
 from pitsight.shape.questions import Question
 from pitsight.shape.shots import Shot
@@ -67,9 +67,7 @@ def _measures(
     trust = np.array([reaches, (high - low) / 2]) ** -2.0
     # Both err on the same unseen sides, so the blend is no surer than the better of them.
     middle, reach = (trust * [own, read]).sum(axis=0) / trust.sum(axis=0), trust.max(axis=0) ** -0.5
-    values: Floats = np.exp(middle + reach * [[0], [-1], [1]])
-    values[:, 1:4] = -np.sort(-values[:, 1:4])
-    return values
+    return with_ordered_extents(np.exp(middle + reach * [[0], [-1], [1]]))
 
 
 def _metres(question: Question, first: Shot, cutout: Cutout, mesh: trimesh.Trimesh) -> float | None:

@@ -1,9 +1,9 @@
 """What a camera predictor tells its user."""
 
-import os
 from typing import Self
 
 from pitsight.items import Record
+from pitsight.sources import source_name
 
 
 class ImageDetection(Record):
@@ -47,7 +47,7 @@ class ImageAnswer(Record):
         height: int,
     ) -> Self:
         return cls(
-            source=source and os.fsencode(source).decode(errors="replace"),
+            source=source_name(source),
             classes=list(dict.fromkeys(label for search in searched for label in search.classes)),
             width=width,
             height=height,

@@ -1,6 +1,5 @@
 """What a LiDAR predictor finds: as arrays inside, and as typed answers for users."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -10,6 +9,7 @@ import numpy as np
 from pitsight.arrays import Floats, Ints, Mask
 from pitsight.geometry.boxes import suppress
 from pitsight.items import Record
+from pitsight.sources import source_name
 
 LOWEST_SCORE = 0.05
 """Candidates below this are not pursued."""
@@ -105,7 +105,7 @@ class CloudAnswer(Record):
     @classmethod
     def of(cls, searched: list[Search], found: list[Detection], source: str | None, **rest: Any) -> Self:
         return cls(
-            source=source and os.fsencode(source).decode(errors="replace"),
+            source=source_name(source),
             classes=list(dict.fromkeys(label for search in searched for label in search.classes)),
             detections=sorted(found, key=lambda item: -item.score),
             searched=searched,

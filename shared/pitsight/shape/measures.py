@@ -12,6 +12,11 @@ POWERS = np.array([3, 1, 1, 1, 2, 0])
 """Of length, in each measure's unit."""
 
 
+def with_ordered_extents(rows: Floats) -> Floats:
+    """Rows of measures whose extents were estimated one by one, with the longest first again."""
+    return np.hstack([rows[:, :1], -np.sort(-rows[:, 1:4]), rows[:, 4:]])
+
+
 class Measures(Record):
     volume: float
     length: float

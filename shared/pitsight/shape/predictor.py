@@ -16,7 +16,7 @@ from pitsight.shape.answers import Estimate, RockAnswer
 from pitsight.shape.cameras import SPAN, Camera, fitted
 from pitsight.shape.cutout import Box, Cutout, cut_out
 from pitsight.shape.lifting import MAP_SIZE, Lifted
-from pitsight.shape.measures import POWERS
+from pitsight.shape.measures import POWERS, with_ordered_extents
 from pitsight.shape.questions import Question, checked_directions
 from pitsight.shape.shots import SIZE, Shot
 from pitsight.shape.views import Conditions, ViewSpec, sample_views
@@ -91,9 +91,7 @@ class ShapePredictor:
 
     def intervals(self, lifted: Lifted) -> Floats:
         """As `Estimate.values`, in the framed shot's pixels."""
-        values = lifted.measures(np.array(self.spec.deviations))
-        values[:, 1:4] = -np.sort(-values[:, 1:4])
-        return values
+        return with_ordered_extents(lifted.measures(np.array(self.spec.deviations)))
 
     def read(self, cutout: Cutout, question: Question) -> Reading:
         question.require_no_poses()
