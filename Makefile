@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo check test lint protos browser
+.PHONY: setup demo check test test-served test-embedded lint protos browser
 
 setup: .venv/.installed
 
@@ -26,8 +26,16 @@ protos: setup
 check: lint
 	$(BIN)/pytest -m 'not system'
 
-test: lint browser
-	$(BIN)/pytest
+# Two lanes, as most tests keep only one core busy. The server's tests have deadlines, so they come first.
+test: browser
+	$(MAKE) --jobs=2 --keep-going --output-sync=target test-served test-embedded
+
+test-served:
+	$(BIN)/pytest tests/system
+
+test-embedded:
+	nice -n 10 $(MAKE) lint
+	OMP_NUM_THREADS=1 nice -n 10 $(BIN)/pytest --ignore=tests/system
 
 # The report's tests drive a real browser: one on PATH, else Debian's as root, else Playwright's own.
 browser: setup

@@ -15,7 +15,12 @@ from pitsight.items import Dataset, Model, Recording
 from pitsight_console import Workspace
 from pitsight_console.cli.output import watched_workspace
 
-WORLDS = {"harbour-camera": "harbour", "ore-shape": "ore"}
+WORLDS = {
+    "harbour-camera": "harbour",
+    "ore-shape": "ore",
+    "vineyard-traverse": "vineyard",
+    "warehouse-traverse": "warehouse",
+}
 
 
 def train(workspace: Workspace, starter: str) -> Model:

@@ -12,6 +12,8 @@ from pitsight.camera.dataset import samples as camera_samples
 from pitsight.items import Dataset
 from pitsight.lidar.dataset import samples
 from pitsight.shape.rocks import samples as rock_samples
+from pitsight.traverse.dataset import picture_files
+from pitsight.traverse.dataset import samples as drive_samples
 from pitsight_console import Server, Workspace
 from tests.support.running import System
 
@@ -86,6 +88,30 @@ def rocks(quarry):
 @pytest.fixture(scope="session")
 def rock_views(rocks):
     return rocks[0].views()
+
+
+@pytest.fixture(scope="session")
+def farm(tmp_path_factory):
+    """A workspace with the recordings and datasets `vineyard` and `warehouse`. Tests may add to it."""
+    workspace = Workspace(tmp_path_factory.mktemp("farm"))
+    for world in ("vineyard", "warehouse"):
+        workspace.simulate(
+            world, world, frames=160, seed=905, config={"blocked_runs": 0.8, "frames_per_site": 32}
+        )
+        workspace.annotate(world)
+    return workspace
+
+
+@pytest.fixture(scope="session")
+def ways(farm):
+    """For each world, its picture files and whether each is NO GO."""
+    found = {}
+    for world in ("vineyard", "warehouse"):
+        frames = drive_samples(farm.store, farm.get(Dataset, world))
+        found[world] = list(
+            zip(picture_files(farm.store, frames), (one.is_blocked for one in frames), strict=True)
+        )
+    return found
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ LABELLERS = {
     "lidar": "pitsight_annotation.lidar.labeller",
     "camera": "pitsight_annotation.camera.labeller",
     "shape": "pitsight_annotation.shape.labeller",
+    "traverse": "pitsight_annotation.traverse.labeller",
 }
 
 
@@ -25,7 +26,7 @@ class SiteSummary(Record):
 
 
 class Labeller(Protocol):
-    """What a module in LABELLERS offers."""
+    """What a module in LABELLERS offers. One that leaves frames out gives the reason as WHY_FEWER."""
 
     def settings(self, values: Mapping[str, Any]) -> Settings: ...
 
@@ -93,10 +94,8 @@ def _annotate(plan: AnnotatePlan, job: JobContext) -> Dataset:
     splits = total_sizes(job.shards(len(recording.sites), SiteSummary))
     kept, notes = sum(size.frames for size in splits.values()), []
     if kept < recording.frames / 2:
-        notes.append(
-            f"Kept {kept} of {recording.frames} frames, as little moved between them; `min_move_m: 0` "
-            "keeps all."
-        )
+        why = getattr(_labeller(plan.task), "WHY_FEWER", "")
+        notes.append(f"Kept {kept} of {recording.frames} frames, as {why}")
     dataset = Dataset(
         name=plan.name,
         task=plan.task,

@@ -6,7 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from pitsight.camera.endings import IMAGE_ENDINGS
+from pitsight_annotation.camera.archives import archived_files
 from pitsight_annotation.lidar.layouts import CLOUD_ENDINGS, is_labelled
+from pitsight_annotation.traverse.folder_names import label_named
 
 RAW_ENDINGS = (*CLOUD_ENDINGS, ".bag", ".mcap", ".db3")
 MOST_FOLDERS = 100_000
@@ -32,15 +34,19 @@ def task_of_labels(path: Path) -> str | None:
     """None for raw scans."""
     if pose_files(path):
         return "shape"
-    if not path.is_dir():
-        return "camera" if path.suffix.lower() in (".zip", ".json", ".yaml", ".yml") else None
-    # `os.walk`, as `rglob` would not enter a folder that is a link.
-    names = {
-        name.lower() for _, _, own in islice(os.walk(path, followlinks=True), MOST_FOLDERS) for name in own
-    }
+    if path.is_dir():
+        # `os.walk`, as `rglob` would not enter a folder that is a link.
+        walked = islice(os.walk(path, followlinks=True), MOST_FOLDERS)
+        inside = [(Path(folder).relative_to(path), own) for folder, _, own in walked]
+    elif path.suffix.lower() == ".zip":
+        inside = [(file.parent, [file.name]) for file in archived_files(path)]
+    else:
+        return "camera" if path.suffix.lower() in (".json", ".yaml", ".yml") else None
+    names = {name.lower() for _, own in inside for name in own}
     endings = {Path(name).suffix for name in names}
-    if names & {"data.yaml", "obj.names"} or (
-        endings & set(IMAGE_ENDINGS) and not endings & set(RAW_ENDINGS)
-    ):
+    if names & {"data.yaml", "obj.names"}:
         return "camera"
-    return "lidar" if is_labelled(path) else None
+    if endings & set(IMAGE_ENDINGS) and not endings & set(RAW_ENDINGS):
+        is_sorted = any(own and any(map(label_named, folder.parts)) for folder, own in inside)
+        return "traverse" if is_sorted else "camera"
+    return "camera" if path.is_file() else "lidar" if is_labelled(path) else None

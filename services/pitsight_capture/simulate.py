@@ -1,7 +1,7 @@
 """The `simulate` step, for any world."""
 
-import importlib
 import math
+import pkgutil
 from collections.abc import Mapping
 from typing import Any, Protocol, cast
 
@@ -18,6 +18,9 @@ WORLDS = {
     "mine": "pitsight_capture.mine.recorder",
     "harbour": "pitsight_capture.harbour.recorder",
     "ore": "pitsight_capture.ore.recorder",
+    "vineyard": "pitsight_capture.robot.vineyard:WORLD",
+    "warehouse": "pitsight_capture.robot.warehouse:WORLD",
+    "haul-road": "pitsight_capture.robot.haul_road:WORLD",
 }
 FEWEST_SITES = 3
 """Even a short recording has a site each for training, validation and test."""
@@ -37,7 +40,7 @@ class Outline(Record):
 
 
 class World(Protocol):
-    """What a module in WORLDS offers."""
+    """What a module or object in WORLDS offers."""
 
     def outline(self, values: Mapping[str, Any], catalog: Catalog) -> Outline: ...
 
@@ -74,7 +77,7 @@ def _plan(catalog: Catalog, request: Simulate) -> SimulatePlan:
 
 
 def _world(name: str) -> World:
-    return cast(World, importlib.import_module(choose("world", name, WORLDS)))
+    return cast(World, pkgutil.resolve_name(choose("world", name, WORLDS)))
 
 
 def _record_site(plan: SimulatePlan, site: int, store: Store, data: str) -> Record:

@@ -26,7 +26,7 @@ from pitsight.removal import KEEP, collect_leftovers, delete_item
 from pitsight.settings import home
 from pitsight.store import FolderStore, Readable
 from pitsight_console.rocks import RockReader
-from pitsight_console.workspace import Commands, Detector, PictureDetector, Promotion
+from pitsight_console.workspace import Commands, Detector, PictureDetector, Promotion, Traverser
 
 if TYPE_CHECKING:
     from pitsight.lidar.mounting import Mounting
@@ -41,6 +41,8 @@ STEPS = {
     "import-dataset": "pitsight_annotation.lidar.importer:IMPORT_DATASET",
     "import-pictures": "pitsight_annotation.camera.importer:IMPORT_PICTURES",
     "import-rocks": "pitsight_annotation.shape.blender:IMPORT_ROCKS",
+    "import-drive": "pitsight_capture.ingest.drive:IMPORT_DRIVE",
+    "import-sorted": "pitsight_annotation.traverse.folders:IMPORT_SORTED",
     "reconstruct": "pitsight_inference.shape.step:RECONSTRUCT",
     "import-model": "pitsight_training.lidar.checkpoints:IMPORT_MODEL",
 }
@@ -107,6 +109,13 @@ class Workspace(Commands):
 
         predictors = [for_pictures(self.load_model(reference)) for reference in models]
         return lambda source: detect_in(source, predictors, min_score)
+
+    def traverser(self, models: Sequence[str], min_score: float | None = None) -> Traverser:
+        from pitsight.models import for_driving
+        from pitsight.traverse.predictor import traverse_with
+
+        predictors = [for_driving(self.load_model(reference)) for reference in models]
+        return lambda source: traverse_with(source, predictors, min_score)
 
     def rock_reader(self, model: str = DEFAULT_SHAPE_MODEL) -> RockReader:
         from pitsight.models import for_rocks

@@ -21,9 +21,10 @@ FORMATS: dict[str, dict[type[Item], str]] = {
     "coco": {Dataset: "pitsight_annotation.camera.coco"},
     "images": {Recording: "pitsight_annotation.camera.frames_export"},
     "blender": {Dataset: "pitsight_annotation.shape.blender"},
+    "folders": {Dataset: "pitsight_annotation.traverse.folders"},
 }
 """A name that items of several kinds share means the first."""
-DEFAULT_FORMATS = {"lidar": "openpcdet", "camera": "yolo", "shape": "blender"}
+DEFAULT_FORMATS = {"lidar": "openpcdet", "camera": "yolo", "shape": "blender", "traverse": "folders"}
 
 
 class Exporter(Protocol):

@@ -18,6 +18,7 @@ OVERVIEWS = {
     "lidar": "pitsight_console.cloud_overview:overview",
     "camera": "pitsight_console.picture_overview:overview",
     "shape": "pitsight_console.rock_overview:overview",
+    "traverse": "pitsight_console.drive_overview:overview",
 }
 BARS = " ▁▂▃▄▅▆▇█"
 BINS, MOST_LEGEND = 24, 12

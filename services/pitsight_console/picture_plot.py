@@ -1,4 +1,4 @@
-"""Boxes over their pictures."""
+"""Boxes or heat maps over their pictures."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,8 @@ from pitsight.camera.answers import ImageAnswer
 from pitsight.camera.dataset import Sample
 from pitsight.camera.images import ImageSource, load_reduced, resized
 from pitsight.palette import class_hex
+from pitsight.traverse.answers import TraverseAnswer
+from pitsight.traverse.heat import heat_map
 
 SHOWN_PX = 1280
 
@@ -27,9 +29,14 @@ class PicturePanel:
 
     @classmethod
     def of(cls, answer: ImageAnswer, source: ImageSource, frame: int | None = None) -> Self:
-        name = Path(answer.source or "picture").name + ("" if frame is None else f", frame {frame}")
         boxes = [(item.label, item.box, f"{item.label} {item.score:.2f}") for item in answer.detections]
-        return cls(name, *_shown(source), answer.classes, boxes)
+        return cls(_name(answer.source, frame), *_shown(source), answer.classes, boxes)
+
+    @classmethod
+    def judged(cls, answer: TraverseAnswer, source: ImageSource, frame: int | None = None) -> Self:
+        image, size = _shown(source)
+        title = f"{_name(answer.source, frame)}\n{answer.verdict}, score {answer.score:.3f}"
+        return cls(title, heat_map(image, answer), size, [], [])
 
     @classmethod
     def labelled(cls, sample: Sample, classes: list[str]) -> Self:
@@ -64,6 +71,10 @@ class PicturePanel:
             )
         axes.set_title(self.title, parse_math=False, fontsize=10)
         axes.axis("off")
+
+
+def _name(source: str | None, frame: int | None) -> str:
+    return Path(source or "picture").name + ("" if frame is None else f", frame {frame}")
 
 
 def _shown(source: ImageSource) -> tuple[Array, tuple[int, int]]:

@@ -20,11 +20,8 @@ from pitsight.jobs.requests import (
     Annotate,
     Evaluate,
     Import,
-    ImportDataset,
     ImportModel,
-    ImportPictures,
     ImportRecording,
-    ImportRocks,
     Reconstruct,
     Request,
     Simulate,
@@ -49,6 +46,7 @@ if TYPE_CHECKING:
     from pitsight.models import Predictor
     from pitsight.shape.answers import RockAnswer
     from pitsight.shape.cutout import Box
+    from pitsight.traverse.answers import TraverseAnswer
     from pitsight_console.export import Export
     from pitsight_console.rocks import RockReader
     from pitsight_console.study.results import Study
@@ -58,6 +56,7 @@ _Item = TypeVar("_Item", bound=Item)
 Detector = Callable[["Cloud", str | None], "CloudAnswer"]
 """Takes a cloud and the name of its source."""
 PictureDetector = Callable[["ImageSource"], "ImageAnswer"]
+Traverser = Callable[["ImageSource"], "TraverseAnswer"]
 
 
 class Jobs(Protocol):
@@ -144,7 +143,7 @@ class Commands(ABC):
     def evaluate(
         self, model: str, dataset: str, *, split: str | None = None, iou: float | None = None, **settings: Any
     ) -> Evaluation:
-        """For a shape model, `settings` may be `lpips`, `posing` and `sources`."""
+        """`settings` may be `lpips`, `posing` and `sources` for shape, and `most_frames` for traverse."""
         request = Evaluate(model=model, dataset=dataset, split=split, iou=iou, settings=settings)
         return self._evaluation(self._run([request]))
 
@@ -234,6 +233,8 @@ class Commands(ABC):
         objects: Config = None,
         colours: str | os.PathLike[str] | None = None,
         topic: str | None = None,
+        odometry: str | None = None,
+        commands: str | None = None,
         seconds: float | None = None,
         frames: int | None = None,
         conventions: Sequence[str] = (),
@@ -241,39 +242,26 @@ class Commands(ABC):
     ) -> Recording | Dataset:
         """A labelled folder becomes a dataset. A bag, a rosbridge or bare clouds become a recording.
 
-        `colours` says which colours are which classes, in a folder of pictures and masks.
+        `colours` says which colours are which classes, in a folder of pictures and masks. `odometry` and
+        `commands` are topics, in a bag of a robot's pictures.
         """
-        from pitsight_annotation.formats import task_of_labels
+        from pitsight_console.importing import import_request
 
-        raw = read_config(_settings(objects), topic=topic, seconds=seconds, frames=frames)
-        request = ImportRecording(source=os.fspath(source), name=name, settings=raw)
-        path = Path(source).expanduser().absolute()
-        if not (request.is_live or path.exists()):
-            raise InputError(f"{source} does not exist.")
-        if task := "camera" if colours else None if request.is_live else task_of_labels(path):
-            if raw:
-                raise InputError(
-                    f"{source} has labels already, so --objects, --topic, --seconds and --frames do "
-                    "not apply."
-                )
-            if task == "shape":
-                if conventions or rename:
-                    raise InputError("--convention and --rename are for boxes; leave them out for rocks.")
-                return cast(Dataset, self._import(ImportRocks(source=str(path), name=name)))
-            if task == "camera" and conventions:
-                raise InputError("--convention is for 3D boxes; leave it out for pictures.")
-            palette = colours and str(Path(colours).expanduser().absolute())
-            settings = read_config(
-                None, conventions=list(conventions) or None, rename=dict(rename or {}), colours=palette
-            )
-            kind = ImportPictures if task == "camera" else ImportDataset
-            return cast(Dataset, self._import(kind(source=str(path), name=name, settings=settings)))
-        if conventions or rename:
-            raise InputError(f"{source} has no label files, so --convention and --rename do not apply.")
-        return cast(
-            Recording,
-            self._import(request if request.is_live else request.model_copy(update={"source": str(path)})),
+        raw = read_config(
+            _settings(objects),
+            topic=topic,
+            odometry=odometry,
+            commands=commands,
+            seconds=seconds,
+            frames=frames,
         )
+        labels = read_config(
+            None,
+            conventions=list(conventions) or None,
+            rename=dict(rename or {}) or None,
+            colours=colours and str(Path(colours).expanduser().absolute()),
+        )
+        return cast(Recording | Dataset, self._import(import_request(os.fspath(source), name, raw, labels)))
 
     def import_model(
         self, checkpoint: str | os.PathLike[str], config: str | os.PathLike[str], name: str
@@ -290,7 +278,7 @@ class Commands(ABC):
         format: str | None = None,
         kind: type[Item] | None = None,
     ) -> "Export":
-        """By default LiDAR items as `openpcdet`, a camera dataset as `yolo`, and rocks as `blender`."""
+        """By default as `openpcdet`, `yolo`, `blender` or `folders`, by the task."""
         from pitsight_console.export import DEFAULT_FORMATS, FORMATS, export
 
         modules, misses = choose("format", format or "openpcdet", FORMATS), []
@@ -384,6 +372,10 @@ class Commands(ABC):
 
     @abstractmethod
     def picture_detector(self, models: Sequence[str], min_score: float | None) -> PictureDetector: ...
+
+    @abstractmethod
+    def traverser(self, models: Sequence[str], min_score: float | None = None) -> Traverser:
+        """It says GO or NO GO. Of several models, the most cautious that knows such pictures answers."""
 
     @abstractmethod
     def rock_reader(self, model: str = DEFAULT_SHAPE_MODEL) -> "RockReader":

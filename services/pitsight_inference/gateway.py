@@ -6,7 +6,12 @@ from collections.abc import AsyncIterator
 
 import prometheus_client
 
-from pitsight.catalog import DEFAULT_CAMERA_MODELS, DEFAULT_CLOUD_MODELS, DEFAULT_SHAPE_MODEL
+from pitsight.catalog import (
+    DEFAULT_CAMERA_MODELS,
+    DEFAULT_CLOUD_MODELS,
+    DEFAULT_SHAPE_MODEL,
+    DEFAULT_TRAVERSE_MODELS,
+)
 from pitsight.errors import ForbiddenError, InputError, LateError, PitsightError
 from pitsight.items import Model
 from pitsight.rpc.messages import merged
@@ -20,6 +25,7 @@ DEFAULT_MODELS = {
     "cloud": DEFAULT_CLOUD_MODELS,
     "image": DEFAULT_CAMERA_MODELS,
     "rock": (DEFAULT_SHAPE_MODEL,),
+    "way": DEFAULT_TRAVERSE_MODELS,
 }
 MOST_MODELS = 8
 LONGEST_WAIT_S = 60.0
@@ -104,7 +110,7 @@ class Gateway:
         outcome = pb.DetectStreamResponse.FromString(await self._pool.run(model, request))
         if outcome.HasField("no_answer"):
             raise error_of(outcome.no_answer.code, outcome.no_answer.reason)
-        if not (outcome.answer.searched or outcome.image_answer.searched or outcome.rock_answer.model):
+        if not outcome.WhichOneof("outcome"):
             raise PitsightError("Triton returned nothing; check that its Python environment has NumPy 1.")
         SECONDS.labels(model.reference).observe(time.monotonic() - arrived)
         return outcome

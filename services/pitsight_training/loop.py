@@ -43,6 +43,10 @@ def has_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
+def quick_floats(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
+
+
 def fit(
     learner: Learner, schedule: Schedule, job: JobContext, stage: str = "", span: tuple[float, float] = (0, 1)
 ) -> Progress:

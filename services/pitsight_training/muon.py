@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-MOMENTUM = 0.95
+MOMENTUM, WEIGHT_DECAY = 0.95, 0.05
 
 
 class Muon(torch.optim.Optimizer):
@@ -26,6 +26,21 @@ class Muon(torch.optim.Optimizer):
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 # Scaled to the size of an AdamW update, so that one learning rate serves both.
                 weight.sub_(update.reshape(weight.shape), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5)
+
+
+def with_adam(network: nn.Module, outermost: Iterable[str], rate: float) -> list[torch.optim.Optimizer]:
+    """Layers that meet the data, which `outermost` names, learn better with AdamW, as do biases and gains."""
+    learning = {name: value for name, value in network.named_parameters() if value.requires_grad}
+    hidden = {
+        name: value
+        for name, value in learning.items()
+        if value.ndim > 1 and not any(part in name for part in outermost)
+    }
+    rest = [value for name, value in learning.items() if name not in hidden]
+    return [
+        Muon(hidden.values(), rate, WEIGHT_DECAY),
+        torch.optim.AdamW(rest, rate, weight_decay=0, fused=True),
+    ]
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

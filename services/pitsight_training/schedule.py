@@ -14,6 +14,14 @@ class Schedule(Settings):
     """Optimise for this long instead of for `steps`. The result then depends on the machine's speed."""
     learning_rate: float = Field(gt=0)
 
+    def part(self, share: float) -> "Schedule":
+        """For one of several stages."""
+        shorter = {
+            "steps": max(round(share * self.steps), 1),
+            "minutes": self.minutes and share * self.minutes,
+        }
+        return self.model_copy(update=shorter)
+
 
 @dataclass
 class Progress:
@@ -22,6 +30,11 @@ class Progress:
     device: str = "cpu"
     history: list[dict[str, float]] = field(default_factory=list)
     """Mean loss terms, each with the step at which its stretch ended."""
+
+    def then(self, stage: "Progress") -> "Progress":
+        """With a later stage's steps counted on from its own."""
+        history = [*self.history, *({**row, "step": row["step"] + self.step} for row in stage.history)]
+        return Progress(self.step + stage.step, self.seconds + stage.seconds, stage.device, history)
 
     def share_of(self, schedule: Schedule) -> float:
         return min(

@@ -16,6 +16,7 @@ TASKS = {
     "lidar": "pitsight_training.lidar.task",
     "camera": "pitsight_training.camera.task",
     "shape": "pitsight_training.shape.task",
+    "traverse": "pitsight_training.traverse.task",
 }
 
 

@@ -18,10 +18,13 @@ if TYPE_CHECKING:
     from pitsight.models import detect, load_model
     from pitsight.ros.bags import read_bag
     from pitsight.shape.answers import RockAnswer
+    from pitsight.traverse.answers import TraverseAnswer
+    from pitsight.traverse.heat import heat_map
     from pitsight.vehicle.camera_client import CameraClient, VehicleImageAnswer
     from pitsight.vehicle.client import Client, VehicleAnswer
     from pitsight.vehicle.rock_client import RockClient
     from pitsight.vehicle.spool import Spool
+    from pitsight.vehicle.traverse_client import TraverseClient
 
 __all__ = [
     "CameraClient",
@@ -36,10 +39,13 @@ __all__ = [
     "RockAnswer",
     "RockClient",
     "Spool",
+    "TraverseAnswer",
+    "TraverseClient",
     "VehicleAnswer",
     "VehicleImageAnswer",
     "Volume",
     "detect",
+    "heat_map",
     "load_model",
     "read_bag",
     "read_video",
@@ -57,6 +63,9 @@ _MODULES = {
     "shape.answers": ("RockAnswer",),
     "vehicle.rock_client": ("RockClient",),
     "vehicle.spool": ("Spool",),
+    "traverse.answers": ("TraverseAnswer",),
+    "traverse.heat": ("heat_map",),
+    "vehicle.traverse_client": ("TraverseClient",),
 }
 
 

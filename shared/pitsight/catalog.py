@@ -14,6 +14,7 @@ STARTERS = FolderStore(Path(__file__).parent / "starters")
 DEFAULT_CLOUD_MODELS = ("mine-lidar", "near-lidar")
 DEFAULT_CAMERA_MODELS = ("mine-camera",)
 DEFAULT_SHAPE_MODEL = "ore-shape"
+DEFAULT_TRAVERSE_MODELS = ("vineyard-traverse", "warehouse-traverse")
 
 _Item = TypeVar("_Item", bound=Item)
 

@@ -21,15 +21,22 @@ if TYPE_CHECKING:
     from pitsight.lidar.answers import CloudAnswer
     from pitsight.lidar.predictor import CloudSource, LidarPredictor
     from pitsight.shape.predictor import ShapePredictor
+    from pitsight.traverse.predictor import TraversePredictor
 
 PREDICTORS = {
     "lidar": "pitsight.lidar.predictor:LidarPredictor",
     "camera": "pitsight.camera.predictor:CameraPredictor",
     "shape": "pitsight.shape.predictor:ShapePredictor",
+    "traverse": "pitsight.traverse.predictor:TraversePredictor",
 }
-INPUTS = {"lidar": "search a point cloud", "camera": "search a picture", "shape": "measure a rock"}
+INPUTS = {
+    "lidar": "search a point cloud",
+    "camera": "search a picture",
+    "shape": "measure a rock",
+    "traverse": "say GO or NO GO",
+}
 
-Predictor: TypeAlias = "LidarPredictor | CameraPredictor | ShapePredictor"
+Predictor: TypeAlias = "LidarPredictor | CameraPredictor | ShapePredictor | TraversePredictor"
 
 
 def load_networks(catalog: Catalog, model: Model) -> Networks:
@@ -67,6 +74,11 @@ def for_pictures(predictor: Predictor) -> "CameraPredictor":
 def for_rocks(predictor: Predictor) -> "ShapePredictor":
     require_task(predictor.model, "shape")
     return cast("ShapePredictor", predictor)
+
+
+def for_driving(predictor: Predictor) -> "TraversePredictor":
+    require_task(predictor.model, "traverse")
+    return cast("TraversePredictor", predictor)
 
 
 def detect(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from pitsight.errors import InputError, PitsightError
 from pitsight.items import Model
-from pitsight.models import Predictor, for_clouds, for_pictures, for_rocks, predictor_of
+from pitsight.models import Predictor, for_clouds, for_driving, for_pictures, for_rocks, predictor_of
 from pitsight.rpc.status import no_answer
 from pitsight.runtime import Networks, deferred_networks, onnx_network
 from pitsight.v1 import inference_pb2 as pb
@@ -26,12 +26,18 @@ def load_bundle(data: bytes, sharers: int = 1, views: Networks | None = None) ->
 
 def answer(predictor: Predictor, request: pb.DetectRequest) -> pb.DetectStreamResponse:
     min_score = request.min_score if request.HasField("min_score") else None
-    if request.WhichOneof("sensor") in ("image", "rock") and (request.HasField("mounting") or request.ignore):
+    if request.WhichOneof("sensor") in ("image", "rock", "way") and (
+        request.HasField("mounting") or request.ignore
+    ):
         raise InputError("A mounting and volumes to ignore are for clouds; leave them out for a picture.")
     if request.HasField("rock"):
         from pitsight.shape.wire import measured
 
         return pb.DetectStreamResponse(rock_answer=measured(for_rocks(predictor), request.rock))
+    if request.HasField("way"):
+        from pitsight.traverse.wire import judged
+
+        return pb.DetectStreamResponse(traverse_answer=judged(for_driving(predictor), request.way, min_score))
     if request.HasField("image"):
         from pitsight.camera.wire import searched
 

@@ -6,6 +6,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from scipy.spatial.transform import Rotation
 
+from pitsight.camera.images import to_png
 from pitsight.geometry.transforms import pose, transform
 from pitsight.ros.bags import STATES
 
@@ -97,6 +98,39 @@ def run(poses="tf", seconds=2, tilt=0.0, pose_delay_s=0.0, scans_per_s=2):
 
 def scan_times(seconds=2, scans_per_s=2):
     return START_S + 0.0625 + np.arange(seconds * scans_per_s) / scans_per_s
+
+
+def robot_run(speed_at, seconds, *, commands=None, twist=True, compressed=False, stamp_shift_s=0.0):
+    """Odometry at 20 Hz, and at 2 Hz a picture whose red is its number. `commands` is the speed wanted."""
+    messages, gone = [], 0.0
+    for tick in range(20 * seconds):
+        time_s, speed = START_S + tick / 20, speed_at(tick / 20)
+        body = {
+            "header": _header(time_s, "odom"),
+            "pose": {"pose": _pose(pose((0, gone, 0), np.pi / 2))},
+            "twist": {"twist": {"linear": {"x": speed * twist}}},
+        }
+        messages.append((time_s, "/odom", "nav_msgs/msg/Odometry", body))
+        gone += speed / 20
+        if commands:
+            messages.append(
+                (time_s, "/cmd_vel", "geometry_msgs/msg/Twist", {"linear": {"x": commands(tick / 20)}})
+            )
+        if tick % 10 == 5:
+            pixels, header = (
+                np.full((6, 8, 3), (tick // 10, 90, 200), np.uint8),
+                _header(time_s + stamp_shift_s, "eye"),
+            )
+            if compressed:
+                kind, body = "CompressedImage", {"data": np.frombuffer(to_png(pixels), np.uint8)}
+            else:
+                padded = np.pad(pixels[..., ::-1].reshape(6, -1), ((0, 0), (0, 4))).ravel()
+                kind, body = (
+                    "Image",
+                    {"height": 6, "width": 8, "step": 28, "encoding": "bgr8", "data": padded},
+                )
+            messages.append((time_s, "/camera/image", f"sensor_msgs/msg/{kind}", {"header": header, **body}))
+    return messages
 
 
 def _built(types, kind, values):

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -65,6 +66,16 @@ def files_in(root: Path) -> list[Path]:
 
 def pictures(files: list[Path]) -> list[Path]:
     return [file for file in files if file.suffix.lower() in IMAGE_ENDINGS]
+
+
+def distinct_names(stems: list[str]) -> list[str]:
+    """The files' own names, where they are safe and distinct on any file system."""
+    names = [
+        re.sub(r"[^\w. -]", "_", stem).encode(errors="replace")[:180].decode(errors="ignore")
+        for stem in stems
+    ]
+    counts = Counter(name.casefold() for name in names)
+    return [name if counts[name.casefold()] == 1 else f"{name}~{index}" for index, name in enumerate(names)]
 
 
 def split_named(*names: str) -> Split | None:

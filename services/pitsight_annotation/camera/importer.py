@@ -1,18 +1,9 @@
 """The step that imports labelled pictures. It runs where the files are, and only reads them."""
 
 import hashlib
-import re
-import shutil
-import tempfile
-import zipfile
-import zlib
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from pitsight.arrays import Array
@@ -28,14 +19,12 @@ from pitsight.settings import parse
 from pitsight.store import Store
 from pitsight_annotation import grouping
 from pitsight_annotation.camera import coco, mask_folders, yolo
+from pitsight_annotation.camera.archives import unpacked
 from pitsight_annotation.camera.colours import read_palette
-from pitsight_annotation.camera.folders import Entry, Listing, Shape, files_in, pictures
+from pitsight_annotation.camera.folders import Entry, Listing, Shape, distinct_names, files_in, pictures
+from pitsight_annotation.camera.likeness import SAME_VIEW, signature
 from pitsight_annotation.importing import FRAMES_PER_FILE, FolderSettings
 from pitsight_annotation.splits import SplitSettings, split_sizes
-
-HASH_SIDE, SAME_VIEW = 12, 0.85
-"""Two pictures are near copies if this share of their left-to-right slopes agree."""
-MOST_EXPANSION = 200
 
 
 class ImportSettings(FolderSettings):
@@ -66,13 +55,13 @@ def _plan(catalog: Catalog, request: ImportPictures) -> ImportPlan:
 
 def _import(plan: ImportPlan, job: JobContext) -> Dataset:
     source, settings, target = Path(plan.request.source), plan.settings, DatasetFiles(job.store, job.job.data)
-    with job.from_scratch(), _unpacked(source) as path:
+    with job.from_scratch(), unpacked(source) as path:
         listing = _listing(path, settings)
         settings.require_renamable(listing.classes)
         classes = list(
             dict.fromkeys(checked_label(settings.rename.get(label, label)) for label in listing.classes)
         )
-        ids, stored = _ids(listing.entries), []
+        ids, stored = distinct_names([entry.image.stem for entry in listing.entries]), []
         with in_threads(
             lambda at: _store(listing.entries[at], at, ids[at], settings, target), range(len(ids))
         ) as done:
@@ -107,32 +96,6 @@ def _import(plan: ImportPlan, job: JobContext) -> Dataset:
         return job.catalog.add(dataset)
 
 
-@contextmanager
-def _unpacked(source: Path) -> Iterator[Path]:
-    """A ZIP file, as Roboflow and CVAT hand out, becomes a folder for a while."""
-    if source.is_dir() or source.suffix.lower() != ".zip":
-        yield source
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            with zipfile.ZipFile(source) as archive:
-                size = sum(member.file_size for member in archive.infolist())
-                if size > min(MOST_EXPANSION * source.stat().st_size, shutil.disk_usage(folder).free):
-                    raise InputError(
-                        f"{source} would unpack to {size / 1e9:.1f} GB; unpack it yourself, and "
-                        "import the folder."
-                    )
-                for member in archive.infolist():
-                    member.filename = member.filename.replace("\\", "/")  # As Windows' own tool writes them.
-                archive.extractall(folder)
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-            raise InputError(f"{source} is damaged, encrypted or not a ZIP file.") from error
-        try:
-            yield Path(folder)
-        except InputError as error:
-            raise InputError(str(error).replace(folder, str(source))) from None
-
-
 def _listing(path: Path, settings: ImportSettings) -> Listing:
     root = path if path.is_dir() else path.parents[path.parent.name.lower() in ("annotations", "labels")]
     files = files_in(root)
@@ -146,16 +109,6 @@ def _listing(path: Path, settings: ImportSettings) -> Listing:
         if sources
         else yolo.read(root, files, None if path.is_dir() else path)
     )
-
-
-def _ids(entries: list[Entry]) -> list[str]:
-    """The files' own names, where they are safe and distinct on any file system."""
-    names = [
-        re.sub(r"[^\w. -]", "_", entry.image.stem).encode(errors="replace")[:180].decode(errors="ignore")
-        for entry in entries
-    ]
-    counts = Counter(name.casefold() for name in names)
-    return [name if counts[name.casefold()] == 1 else f"{name}~{index}" for index, name in enumerate(names)]
 
 
 def _store(
@@ -184,8 +137,7 @@ def _store(
         objects=objects,
     )
     target.store.put(target.image_key(frame), data)
-    grey = cv2.resize(image[..., 1], (HASH_SIDE + 1, HASH_SIDE), interpolation=cv2.INTER_AREA)
-    return _Stored(frame, (grey[:, 1:] > grey[:, :-1]).ravel(), len(given) - len(objects))
+    return _Stored(frame, signature(image), len(given) - len(objects))
 
 
 def _split(

@@ -17,6 +17,8 @@ from pitsight_annotation.annotate import SiteSummary
 from pitsight_annotation.lidar.frames import Box, labelled
 from pitsight_annotation.splits import SplitSettings, split_of_site, split_sizes
 
+WHY_FEWER = "little moved between them; `min_move_m: 0` keeps all."
+
 
 class LabelSettings(Settings):
     min_move_m: float = Field(1.0, ge=0)

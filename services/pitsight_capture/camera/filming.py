@@ -31,6 +31,18 @@ class Setup:
     mount_from_cameras: list[Floats]
 
 
+def set_up(settings: CameraSettings, store: Store, rng: np.random.Generator) -> Setup:
+    weather, time = (
+        settings.weather[rng.integers(len(settings.weather))],
+        settings.time[rng.integers(len(settings.time))],
+    )
+    sky = random_sky(weather, time, rng, drawn_picture(store, settings.skies, rng))
+    focal_px = settings.width / 2 / np.tan(np.radians(rng.uniform(*settings.fov_deg)) / 2)
+    yaws = np.arange(settings.count) * 2 * np.pi / settings.count
+    mounts = [pose(yaw=yaw, pitch=np.radians(rng.uniform(*settings.pitch_deg))) for yaw in yaws]
+    return Setup(weather, time, sky, focal_px, mounts)
+
+
 class Crew:
     """Films one site."""
 
@@ -42,16 +54,7 @@ class Crew:
         self._pictures: list[Picture] = []
 
     def set_up(self, rng: np.random.Generator) -> Setup:
-        settings = self._settings
-        weather, time = (
-            settings.weather[rng.integers(len(settings.weather))],
-            settings.time[rng.integers(len(settings.time))],
-        )
-        sky = random_sky(weather, time, rng, drawn_picture(self._store, settings.skies, rng))
-        focal_px = settings.width / 2 / np.tan(np.radians(rng.uniform(*settings.fov_deg)) / 2)
-        yaws = np.arange(settings.count) * 2 * np.pi / settings.count
-        mounts = [pose(yaw=yaw, pitch=np.radians(rng.uniform(*settings.pitch_deg))) for yaw in yaws]
-        return Setup(weather, time, sky, focal_px, mounts)
+        return set_up(self._settings, self._store, rng)
 
     def film(self, take: Take, setup: Setup, names: Iterator[str], rng: np.random.Generator) -> None:
         """Moment by moment and camera by camera, for as long as there are names."""

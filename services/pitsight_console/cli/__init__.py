@@ -6,7 +6,7 @@ from typing import NoReturn
 import typer
 
 from pitsight.errors import PitsightError
-from pitsight_console.cli import detect, importing, listings, serving, shape, steps
+from pitsight_console.cli import detect, importing, listings, serving, shape, steps, traverse
 
 EXTRAS = {
     "capture": ("collada", "scipy", "tifffile", "trimesh", "websockets", "yourdfpy"),
@@ -36,7 +36,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (steps.app, importing.app, detect.app, shape.app, serving.app, listings.app):
+for group in (steps.app, importing.app, detect.app, shape.app, traverse.app, serving.app, listings.app):
     app.add_typer(group)
 
 

@@ -6,8 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from pitsight.camera.answers import ImageAnswer
-from pitsight.camera.endings import is_video
-from pitsight.camera.video import read_video
+from pitsight.camera.video import frames_of
 from pitsight.errors import BlindError
 from pitsight_console.cli.output import print_table
 from pitsight_console.workspace import PictureDetector
@@ -20,12 +19,7 @@ def search_pictures(
     file: str, detector: PictureDetector, as_json: bool, sheet: "Sheet | None", fail: Callable[[str], None]
 ) -> None:
     """A video's frames are numbered, and a blank one does not stop the rest."""
-    frames = (
-        ((number, one.time_s, one.image) for number, one in enumerate(read_video(file)))
-        if is_video(file)
-        else [(None, 0.0, file)]
-    )
-    for number, time_s, source in frames:
+    for number, time_s, source in frames_of(file):
         title = file if number is None else f"{file}, frame {number}"
         try:
             answer = detector(source)

@@ -19,16 +19,22 @@ def import_data(
     colours: Annotated[
         Path | None, Option(help="For masks: a YAML map of classes and colours, or SimuShips' rule file.")
     ] = None,
-    topic: Annotated[str | None, Option(help="For ROS: the clouds' topic, if there are several.")] = None,
+    topic: Annotated[
+        str | None, Option(help="For ROS: the topic of the clouds or pictures, if there are several.")
+    ] = None,
+    odometry: Annotated[str | None, Option(help="For a robot's bag: its odometry's topic, likewise.")] = None,
+    commands: Annotated[
+        str | None, Option(help="For a robot's bag: its speed commands' topic, likewise.")
+    ] = None,
     seconds: Annotated[float | None, Option(help="For ROS: stop after this long.")] = None,
-    frames: Annotated[int | None, Option(help="For a recording: stop after this many scans.")] = None,
+    frames: Annotated[int | None, Option(help="For a recording: stop after this many frames.")] = None,
     convention: Annotated[
         list[str] | None, Option(help="For labels: how they differ, such as z-bottom.")
     ] = None,
     rename: Annotated[list[str] | None, Option(help="For labels: OLD=NEW, as in Car=light_vehicle.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make a recording of raw scans, or a dataset of labelled clouds, pictures, masks or posed rocks."""
+    """Make a recording of scans or a robot's drive, or a dataset of labelled clouds, pictures or rocks."""
     from pitsight.items import Dataset
 
     renamed = pairs("--rename", "OLD=NEW", rename)
@@ -39,6 +45,8 @@ def import_data(
             objects=objects,
             colours=colours,
             topic=topic,
+            odometry=odometry,
+            commands=commands,
             seconds=seconds,
             frames=frames,
             conventions=convention or (),
@@ -50,6 +58,7 @@ def import_data(
         print_dataset(made)
     else:
         objects_text = f"with the poses of {', '.join(made.classes)}" if made.classes else "with no objects"
+        objects_text = "with odometry" if made.task == "traverse" else objects_text
         print("\n".join([f"Recording {made.name}: {made.frames} frames, {objects_text}.", *made.notes]))
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one line per result.")]
 
+COUNTED = {"lidar": "the objects that have enough points to be scored", "traverse": "its labels"}
 LOG_PROGRESS_EVERY_S = 10.0
 RESUMABLE = "Interrupted. Run the same command again to resume."
 CARRIES_ON = (
@@ -52,7 +53,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def print_dataset(dataset: "Dataset") -> None:
-    counted = "the objects that have enough points to be scored" if dataset.task == "lidar" else "its objects"
+    counted = COUNTED.get(dataset.task, "its objects")
     print(f"Dataset {dataset.name}, with {counted}:")
     rows = (
         [split, size.frames, *(size.objects.get(label, 0) for label in dataset.classes)]

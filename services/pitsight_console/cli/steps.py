@@ -23,12 +23,15 @@ app = typer.Typer()
 
 ConfigFile = Annotated[Path | None, Option("--config", help="A YAML file of settings; options win over it.")]
 Seed = Annotated[int | None, Option(help="One seed gives one result.  [default: 0]")]
-World = Annotated[str, Argument(help="The world: mine, harbour or ore.")]
-Frames = Annotated[int | None, Option(help="How many frames.  [default: 1000, or 10000 for ore]")]
+World = Annotated[str, Argument(help="The world: mine, harbour, ore, vineyard, warehouse or haul-road.")]
+Frames = Annotated[
+    int | None, Option(help="How many frames.  [default: 1000; 10000 for ore; 17200 for a robot]")
+]
 Preset = Annotated[
     str | None,
     Option(
-        help="The mine: varied, near, paper or camera. The harbour: deck, bank or above.  "
+        help="The mine: varied, near, paper or camera. The harbour: deck, bank or above. "
+        "A robot's worlds: mixed, positive or negative.  "
         "[default: the first]"
     ),
 ]
@@ -36,7 +39,8 @@ Recipe = Annotated[
     str | None,
     Option(
         help="LiDAR: relief or pointpillars. Camera: yolov5n, s, m, l or x, or yolov5-mobilenet, "
-        "which downloads a backbone. Shape: compact or zero123.  [default: the first]"
+        "which downloads a backbone. Shape: compact or zero123. Traverse: patches, gonet, or "
+        "patches-imagenet, which downloads one.  [default: the first]"
     ),
 ]
 Minutes = Annotated[float | None, Option(help="Optimise for this long.")]
@@ -59,6 +63,7 @@ COLUMNS = {
     "ap50_95": "mAP@.5:.95",
     "ap50_low": "mAP@.5 from",
     "ap50_high": "to",
+    "wrong_percent": "wrong %",
     "view_change": "change of view",
     **{
         f"{key}{name}": f"{title}{name.upper()}"
@@ -109,7 +114,7 @@ def annotate(
     config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Label a recording from its poses or masks, making a dataset."""
+    """Label a recording from its poses, masks or odometry, making a dataset."""
     with watched_workspace() as workspace:
         made = workspace.annotate(recording, name=name, task=task, config=config)
     if as_json:
@@ -128,7 +133,8 @@ def export(
         str | None,
         Option(
             "--format",
-            help="LiDAR: openpcdet or mcap. Camera: yolo, coco or images. Shape: blender.  "
+            help="LiDAR: openpcdet or mcap. Camera: yolo, coco or images. Shape: blender. "
+            "Traverse: folders.  "
             "[default: the first]",
         ),
     ] = None,
@@ -260,7 +266,8 @@ def _print_evaluation(evaluation: "Evaluation", as_json: bool = False) -> None:
         return
     print(
         f"{evaluation.model} on {evaluation.dataset} ({evaluation.split}, {evaluation.frames} frames)"
-        + f", IoU {evaluation.iou}, threshold {evaluation.threshold}" * bool(evaluation.iou)
+        + f", IoU {evaluation.iou}" * bool(evaluation.iou)
+        + f", threshold {evaluation.threshold}" * bool(evaluation.threshold)
     )
     if evaluation.seen_frames:
         print(f"Left out {evaluation.seen_frames} frames from sites that the model was trained or tuned on.")

@@ -24,7 +24,7 @@ from pitsight.rpc.transport import chunks
 from pitsight.settings import home
 from pitsight.sources import source_name
 from pitsight.store import FolderStore, Readable, digest
-from pitsight.v1 import catalog_pb2, inference_pb2, resources_pb2
+from pitsight.v1 import catalog_pb2, image_pb2, inference_pb2, resources_pb2
 from pitsight.v1.catalog_pb2_grpc import CatalogServiceStub
 from pitsight.v1.inference_pb2_grpc import InferenceServiceStub
 from pitsight.v1.training_pb2 import TrainRequest
@@ -36,7 +36,7 @@ from pitsight_console.remote.paging import pages
 from pitsight_console.remote.push import push_item
 from pitsight_console.remote.tokens import RemoteTokens
 from pitsight_console.rocks import RockReader
-from pitsight_console.workspace import Commands, Detector, PictureDetector, Promotion
+from pitsight_console.workspace import Commands, Detector, PictureDetector, Promotion, Traverser
 
 if TYPE_CHECKING:
     from pitsight.camera.answers import ImageAnswer
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from pitsight.lidar.cloud import Cloud
     from pitsight.lidar.mounting import Mounting
     from pitsight.models import Predictor
+    from pitsight.traverse.answers import TraverseAnswer
 
 LONG_CALL_S = 24 * 3600.0
 """For calls that wait on jobs or on many files. Keepalive notices a dead link far sooner."""
@@ -171,6 +172,20 @@ class Server(Commands):
             )
 
         return detect
+
+    def traverser(self, models: Sequence[str], min_score: float | None = None) -> Traverser:
+        """Pictures go at the network's size, without loss."""
+        from pitsight.camera.images import to_png
+        from pitsight.traverse import wire
+        from pitsight.traverse.looks import network_input
+
+        def traverse(source: "ImageSource") -> "TraverseAnswer":
+            way = image_pb2.EncodedImage(data=to_png(network_input(source)))
+            request = inference_pb2.DetectRequest(way=way, models=models, min_score=min_score)
+            response = self._connection.call(self._inference.Detect, request)
+            return wire.answer_of(response.traverse_answer, source_name(source))
+
+        return traverse
 
     def rock_reader(self, model: str = DEFAULT_SHAPE_MODEL) -> RockReader:
         from pitsight_console.remote.rocks import RemoteRocks

@@ -9,7 +9,7 @@ from pitsight.evaluation import Evaluation
 from pitsight.items import Dataset, Model
 from pitsight.jobs.requests import Annotate, Evaluate, Request, Train, chained
 from pitsight.settings import parse, read_config
-from pitsight_console.study.design import Design
+from pitsight_console.study.design import Design, Trial
 from pitsight_console.study.results import Run, Study
 from pitsight_console.workspace import Commands
 
@@ -36,12 +36,13 @@ def run_study(commands: Commands, file: Path, out: Path | None, iou: float | Non
     for training in design.first_trainings():
         commands.resume([with_weights(training)])
     # A mistake in the last variant must not show only after the others have run for hours.
-    for variant in design.variants:
-        commands.check(trainings[variant, design.repeats[0]])
+    for trial, training in trainings.items():
+        if trial.seed == design.repeats[0]:
+            commands.check(training)
     folder.mkdir(parents=True, exist_ok=True)
 
-    def run(entry: tuple[tuple[str, int], Train]) -> list[Run]:
-        (variant, seed), training = entry
+    def run(entry: tuple[Trial, Train]) -> list[Run]:
+        (variant, seed, tests), training = entry
         model = Model.model_validate(commands.resume([training]).result)
         scorings: list[Request] = [
             Evaluate(
@@ -51,7 +52,7 @@ def run_study(commands: Commands, file: Path, out: Path | None, iou: float | Non
                 iou=design.iou,
                 settings=design.evaluate,
             )
-            for test in design.test
+            for test in tests
         ]
         jobs = [commands.resume([scoring]) for scoring in scorings]
         return [

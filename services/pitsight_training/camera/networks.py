@@ -3,14 +3,14 @@
 import re
 import tempfile
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import safetensors.torch
 import torch
 import yaml
-from torch import Tensor, nn
+from torch import Tensor
 
-from pitsight.errors import InputError, UnavailableError
+from pitsight.errors import InputError
+from pitsight_training import mobilenet
 from pitsight_training.camera.settings import PRETRAINED
 from pitsight_training.camera.ultralytics_setup import (
     YOLOV5_YAML,
@@ -19,8 +19,6 @@ from pitsight_training.camera.ultralytics_setup import (
     torch_safe_load,
 )
 
-BACKBONE_REPOSITORY = "timm/mobilenetv3_large_100.ra_in1k"
-IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 SIZE_OF_STEM = {16: "n", 32: "s", 48: "m", 64: "l", 80: "x"}
 MOBILENET_OPTIONS = "mobilenet_v3_large", None, True, 4, True
 """No download; without its last two blocks and its classifier; giving every block's output."""
@@ -47,81 +45,14 @@ def build(recipe: str, classes: int) -> Any:
         return DetectionModel(design, nc=classes, verbose=False)
     network = DetectionModel({**design, "backbone": MOBILENET}, nc=classes, verbose=False)
     # Kept as ImageNet left it: tuned on simulation, it would forget what real things look like.
-    _fused(network.model[0]).requires_grad_(False).register_forward_pre_hook(_as_imagenet)
+    backbone = mobilenet.fused(network.model[0]).requires_grad_(False)
+    backbone.register_forward_pre_hook(lambda _, inputs: mobilenet.as_imagenet(inputs[0]))
     return network
-
-
-def _fused(backbone: nn.Module) -> nn.Module:
-    """With each normalisation folded into its convolution."""
-    for block in list(backbone.eval().modules()):
-        if isinstance(block, nn.Sequential) and len(block) > 1 and isinstance(block[1], nn.BatchNorm2d):
-            block[1].eps = 1e-5
-            block[0], block[1] = (
-                nn.utils.fuse_conv_bn_eval(cast(nn.Conv2d, block[0]), block[1]),
-                nn.Identity(),
-            )
-    return backbone
-
-
-def _as_imagenet(backbone: nn.Module, inputs: tuple[Tensor]) -> Tensor:
-    mean, deviation = (
-        inputs[0].new_tensor(values).view(1, 3, 1, 1) for values in (IMAGENET_MEAN, IMAGENET_DEVIATION)
-    )
-    return inputs[0] * (1 / deviation) - mean / deviation
 
 
 def load_backbone(network: Any, data: bytes | None) -> None:
     """From the bytes of timm's safetensors file, or else from the model hub."""
-    try:
-        given = safetensors.torch.load(data or _downloaded())
-        plain = TorchVision(*MOBILENET_OPTIONS)
-        fields = ("weight", "bias", "running_mean", "running_var", "num_batches_tracked")
-        layers = (
-            "conv_stem",
-            "conv_pw",
-            "bn1",
-            "conv_dw",
-            "bn2",
-            "conv_reduce",
-            "conv_expand",
-            "conv_pwl",
-            "bn3",
-        )
-        first_block = ("conv_dw", "bn1", "conv_pw", "bn2")
-
-        def place(name: str) -> tuple[int, ...]:
-            *path, layer, field = name.split(".")
-            order = first_block if path[1:] == ["0", "0"] else layers
-            return *(map(int, path[1:3]) if path else (-1, -1)), order.index(layer), fields.index(field)
-
-        names = sorted(
-            (
-                name
-                for name in given
-                if name.startswith(("conv_stem", "bn1", *(f"blocks.{stage}" for stage in range(6))))
-            ),
-            key=place,
-        )
-        plain.load_state_dict(
-            {key: given[name] for key, name in zip(plain.state_dict(), names, strict=False)}
-        )
-        network.model[0].load_state_dict(_fused(plain).state_dict())
-    except (safetensors.SafetensorError, RuntimeError, ValueError) as error:
-        raise InputError(
-            f"The weights for {PRETRAINED} must be model.safetensors of {BACKBONE_REPOSITORY}."
-        ) from error
-
-
-def _downloaded() -> bytes:
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(BACKBONE_REPOSITORY, "model.safetensors")).read_bytes()
-    except Exception as error:  # The hub's client fails in many ways.
-        raise UnavailableError(
-            f"Cannot download {BACKBONE_REPOSITORY}; give its model.safetensors as 'weights', or "
-            "use --from harbour-camera, which holds it."
-        ) from error
+    network.model[0].load_state_dict(mobilenet.imagenet_weights(TorchVision(*MOBILENET_OPTIONS), data))
 
 
 def read_checkpoint(data: bytes, name: str) -> tuple[str, dict[str, Tensor]]:

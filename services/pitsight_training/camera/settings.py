@@ -9,6 +9,7 @@ from pitsight.errors import InputError
 from pitsight.inputs import InputFile
 from pitsight.items import Model
 from pitsight.settings import Names, Settings, Span, choose, parse
+from pitsight_training.folds import HoldOut
 from pitsight_training.schedule import Schedule
 
 PRETRAINED = "yolov5-mobilenet"
@@ -24,14 +25,6 @@ class AugmentSettings(Settings):
     """A factor on the changes of brightness, contrast, hue and saturation."""
     degrade: float = Field(0.5, ge=0, le=1)
     """The share of crops that get blur, sharpening, noise or JPEG artefacts."""
-
-
-class HoldOut(Settings):
-    """Train on all of a dataset, whatever its splits, but for one fold of its groups."""
-
-    dataset: str
-    fold: int = Field(ge=0)
-    folds: int = Field(ge=2)
 
 
 class CameraTraining(Schedule):

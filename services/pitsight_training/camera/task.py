@@ -19,7 +19,8 @@ from pitsight.runtime import Networks, onnx_network
 from pitsight.settings import Settings
 from pitsight_training.camera import metrics
 from pitsight_training.camera.crops import Crops, Source
-from pitsight_training.camera.settings import PRETRAINED, CameraTraining, HoldOut, training_settings
+from pitsight_training.camera.settings import PRETRAINED, CameraTraining, training_settings
+from pitsight_training.folds import HoldOut
 from pitsight_training.tasks import EvaluatePlan, TrainPlan
 
 DEFAULT_IOU = 0.5
@@ -122,14 +123,7 @@ def _quickest(
 def _training_frames(dataset: Dataset, held: HoldOut | None, job: JobContext) -> list[Sample]:
     if not held or held.dataset != dataset.name:
         return list(samples(job.store, dataset, "train"))
-    frames = list(samples(job.store, dataset))
-    groups = sorted({sample.frame.group for sample in frames})
-    if not held.fold < held.folds <= len(groups):
-        raise InputError(
-            f"'{dataset.name}' has {len(groups)} groups, and so no fold {held.fold} of {held.folds}."
-        )
-    left_out = set(groups[held.fold :: held.folds])
-    return [sample for sample in frames if sample.frame.group not in left_out]
+    return held.kept(list(samples(job.store, dataset)))
 
 
 def _network(

@@ -8,9 +8,10 @@ from torch import Tensor
 from pitsight.arrays import Floats
 from pitsight.shape.shots import SIZE, Shot
 from pitsight.shape.views import planes
+from pitsight_training.loop import quick_floats
 from pitsight_training.shape.diffusion import Decoder, Diffusion, Encoder
 from pitsight_training.shape.library import Library
-from pitsight_training.shape.stage import Stage, quick_floats, stacked
+from pitsight_training.shape.stage import Stage, stacked
 from pitsight_training.shape.wear import recoloured
 
 KL_WEIGHT, SCALING_PICTURES = 1e-8, 64

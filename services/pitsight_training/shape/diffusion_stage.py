@@ -8,11 +8,12 @@ from pitsight.arrays import Array, Floats
 from pitsight.shape.lifting import Lifted
 from pitsight.shape.shots import Shot
 from pitsight.shape.views import Conditions, planes
+from pitsight_training.loop import quick_floats
 from pitsight_training.shape.diffusion import Diffusion, Encoder
 from pitsight_training.shape.library import Library
 from pitsight_training.shape.readers import Lifter
 from pitsight_training.shape.settings import ShapeTraining
-from pitsight_training.shape.stage import Stage, quick_floats, stacked
+from pitsight_training.shape.stage import Stage, stacked
 
 TARGETS_OF_A_SOURCE, NEAR_RAD = 4, 0.35
 UNTOLD_SHARE = 0.05

@@ -12,9 +12,10 @@ from pitsight.shape.lifting import DEPTH_UNIT_PX, MAP_SIZE, area_px, logarithms
 from pitsight.shape.measures import Measures
 from pitsight.shape.rocks import View
 from pitsight.shape.shots import SIZE, Shot, warped, with_alpha
+from pitsight_training.loop import quick_floats
 from pitsight_training.shape import wear
 from pitsight_training.shape.readers import Lifter
-from pitsight_training.shape.stage import Stage, quick_floats, stacked
+from pitsight_training.shape.stage import Stage, stacked
 
 ROLL_RAD, WORN_SHARE = 0.12, 0.3
 MEASURE_WEIGHTS = (0.2, 0.06, 0.06, 0.06, 0.06, 0.03)

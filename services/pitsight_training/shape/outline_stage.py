@@ -5,8 +5,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from pitsight_training.loop import quick_floats
 from pitsight_training.shape.piles import Collage, sprite
-from pitsight_training.shape.stage import Stage, quick_floats, stacked
+from pitsight_training.shape.stage import Stage, stacked
 
 VERDICT_WEIGHT = 0.1
 

@@ -14,7 +14,7 @@ from pitsight.shape.predictor import ShapePredictor, ShapeSpec
 from pitsight.shape.rocks import LABEL, samples
 from pitsight_training.loop import best_device, fit
 from pitsight_training.model_files import read_weights, write_model_files
-from pitsight_training.schedule import Progress, Schedule
+from pitsight_training.schedule import Progress
 from pitsight_training.shape import sizing
 from pitsight_training.shape.autoencoder_stage import AutoencoderStage, rescale
 from pitsight_training.shape.diffusion import COMPACT_DESIGN, Diffusion
@@ -113,19 +113,12 @@ def _fit_in_turn(
 ) -> Progress:
     whole, done = Progress(), 0.0
     for name, share in shares.items():
-        schedule = Schedule(
-            seed=chosen.seed,
-            steps=max(round(share * chosen.steps), 1),
-            minutes=chosen.minutes and share * chosen.minutes,
-            learning_rate=chosen.learning_rate,
+        part = fit(
+            _stage(name, networks, library, chosen), chosen.part(share), job, name, (done, done + share)
         )
-        part = fit(_stage(name, networks, library, chosen), schedule, job, name, (done, done + share))
         if name == "autoencoder" and networks.diffusion.denoiser.is_guided:
             rescale(networks.diffusion, library)
-        history = [{**row, "step": row["step"] + whole.step} for row in part.history]
-        whole = Progress(
-            whole.step + part.step, whole.seconds + part.seconds, part.device, whole.history + history
-        )
+        whole = whole.then(part)
         done += share
     return whole
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 
 from pitsight.arrays import Array
+from pitsight.camera.endings import is_video
 from pitsight.camera.images import MAX_PIXELS
 from pitsight.errors import InputError
 
@@ -24,6 +25,14 @@ SHORTFALL = 0.9
 class VideoFrame:
     image: Array
     time_s: float
+
+
+def frames_of(file: str) -> Iterator[tuple[int | None, float, Array | str]]:
+    """A video's frames with their numbers and times, or a picture's path alone."""
+    if is_video(file):
+        yield from ((number, one.time_s, one.image) for number, one in enumerate(read_video(file)))
+    else:
+        yield None, 0.0, file
 
 
 def read_video(path: str | os.PathLike[str]) -> Iterator[VideoFrame]:

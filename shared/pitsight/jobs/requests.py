@@ -199,6 +199,16 @@ class ImportRocks(Import):
     makes = Dataset
 
 
+class ImportDrive(Import):
+    step = "import-drive"
+    makes = Recording
+
+
+class ImportSorted(Import):
+    step = "import-sorted"
+    makes = Dataset
+
+
 class ImportModel(Import):
     step = "import-model"
     makes = Model
@@ -207,10 +217,7 @@ class ImportModel(Import):
 
 
 PIPELINE: dict[str, type[Request]] = {kind.step: kind for kind in (Simulate, Annotate, Train, Evaluate)}
-REQUESTS = PIPELINE | {
-    kind.step: kind
-    for kind in (Reconstruct, ImportRecording, ImportDataset, ImportPictures, ImportRocks, ImportModel)
-}
+REQUESTS = PIPELINE | {Reconstruct.step: Reconstruct} | {kind.step: kind for kind in Import.__subclasses__()}
 
 
 def chained(requests: list[Request]) -> list[Request]:

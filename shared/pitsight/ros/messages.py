@@ -9,7 +9,7 @@ import numpy as np
 from pitsight.errors import InputError
 from pitsight.lidar.cloud import Cloud, require_point_count
 
-CLOUD = "PointCloud2"
+CLOUD, IMAGES = "PointCloud2", ("Image", "CompressedImage")
 FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), 1))
 MOST_LISTED = 30
 

@@ -12,6 +12,7 @@ from pitsight.jobs import Job
 from pitsight.jobs.requests import Request
 from pitsight.lidar.sight import require_sight
 from pitsight.settings import MAX_CONFIG_BYTES, parse
+from pitsight.traverse.answers import most_cautious
 from pitsight.v1 import resources_pb2 as pb
 from pitsight.v1.inference_pb2 import DetectResponse, DetectStreamResponse
 
@@ -98,6 +99,8 @@ Outcome = DetectResponse | DetectStreamResponse
 def merged(outcomes: list[DetectStreamResponse]) -> DetectStreamResponse:
     """One answer from those of several models for one frame."""
     whole = outcomes[0]
+    if whole.HasField("traverse_answer"):
+        return DetectStreamResponse(traverse_answer=most_cautious([one.traverse_answer for one in outcomes]))
     for other in outcomes[1:]:
         whole.MergeFrom(other)
     if whole.HasField("image_answer"):

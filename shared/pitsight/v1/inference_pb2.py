@@ -28,47 +28,48 @@ from pitsight.v1 import cloud_pb2 as pitsight_dot_v1_dot_cloud__pb2
 from pitsight.v1 import image_pb2 as pitsight_dot_v1_dot_image__pb2
 from pitsight.v1 import resources_pb2 as pitsight_dot_v1_dot_resources__pb2
 from pitsight.v1 import rock_pb2 as pitsight_dot_v1_dot_rock__pb2
+from pitsight.v1 import traverse_pb2 as pitsight_dot_v1_dot_traverse__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bpitsight/v1/inference.proto\x12\x0bpitsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17pitsight/v1/cloud.proto\x1a\x17pitsight/v1/image.proto\x1a\x1bpitsight/v1/resources.proto\x1a\x16pitsight/v1/rock.proto\"\xf8\x02\n\rDetectRequest\x12(\n\x05\x63loud\x18\x01 \x01(\x0b\x32\x17.pitsight.v1.PointCloudH\x00\x12*\n\x05image\x18\x08 \x01(\x0b\x32\x19.pitsight.v1.EncodedImageH\x00\x12(\n\x04rock\x18\t \x01(\x0b\x32\x18.pitsight.v1.RockPictureH\x00\x12\x0e\n\x06models\x18\x02 \x03(\t\x12\x16\n\tmin_score\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\'\n\x08mounting\x18\x04 \x01(\x0b\x32\x15.pitsight.v1.Mounting\x12 \n\x06ignore\x18\x05 \x03(\x0b\x32\x10.pitsight.v1.Box\x12\x30\n\x0c\x63\x61pture_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\x07max_age\x18\x07 \x01(\x0b\x32\x19.google.protobuf.DurationB\x08\n\x06sensorB\x0c\n\n_min_score\"\xdb\x01\n\x0e\x44\x65tectResponse\x12*\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x18.pitsight.v1.CloudAnswerH\x00\x12\x30\n\x0cimage_answer\x18\x03 \x01(\x0b\x32\x18.pitsight.v1.ImageAnswerH\x00\x12.\n\x0brock_answer\x18\x04 \x01(\x0b\x32\x17.pitsight.v1.RockAnswerH\x00\x12\x30\n\x0c\x63\x61pture_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\t\n\x07outcome\"R\n\x13\x44\x65tectStreamRequest\x12)\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1a.pitsight.v1.DetectRequest\x12\x10\n\x08sequence\x18\x02 \x01(\x04\"(\n\x08NoAnswer\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\xb7\x02\n\x14\x44\x65tectStreamResponse\x12*\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x18.pitsight.v1.CloudAnswerH\x00\x12*\n\tno_answer\x18\x02 \x01(\x0b\x32\x15.pitsight.v1.NoAnswerH\x00\x12\x30\n\x0cimage_answer\x18\x06 \x01(\x0b\x32\x18.pitsight.v1.ImageAnswerH\x00\x12.\n\x0brock_answer\x18\x07 \x01(\x0b\x32\x17.pitsight.v1.RockAnswerH\x00\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x12\x30\n\x0c\x63\x61pture_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\x0eskipped_frames\x18\x05 \x01(\x04\x42\t\n\x07outcome\"e\n\x12ReconstructRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\x12\r\n\x05model\x18\x03 \x01(\t\x12\x15\n\rsettings_json\x18\x04 \x01(\t\"4\n\x13ReconstructResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.pitsight.v1.Job\"%\n\x07Network\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04onnx\x18\x02 \x01(\x0c\"L\n\x0bModelBundle\x12\x15\n\rmanifest_json\x18\x01 \x01(\t\x12&\n\x08networks\x18\x02 \x03(\x0b\x32\x14.pitsight.v1.Network\"J\n\x10PullModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x13\n\x0bheld_sha256\x18\x02 \x01(\t\x12\x12\n\nheld_bytes\x18\x03 \x01(\x04\"G\n\x11PullModelResponse\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x14\n\x0coffset_bytes\x18\x02 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"S\n\x0ePromoteRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x61taset\x18\x03 \x01(\t\x12\r\n\x05\x66orce\x18\x04 \x01(\x08\"C\n\nComparison\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x15\n\rcurrent_score\x18\x03 \x01(\x01\"d\n\x0fPromoteResponse\x12#\n\x08promoted\x18\x01 \x01(\x0b\x32\x11.pitsight.v1.Item\x12,\n\x0b\x63omparisons\x18\x02 \x03(\x0b\x32\x17.pitsight.v1.Comparison\"B\n\x0fRollbackRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05\x66orce\x18\x03 \x01(\x08\"7\n\x10RollbackResponse\x12#\n\x08promoted\x18\x01 \x01(\x0b\x32\x11.pitsight.v1.Item2\xdd\x03\n\x10InferenceService\x12\x41\n\x06\x44\x65tect\x12\x1a.pitsight.v1.DetectRequest\x1a\x1b.pitsight.v1.DetectResponse\x12W\n\x0c\x44\x65tectStream\x12 .pitsight.v1.DetectStreamRequest\x1a!.pitsight.v1.DetectStreamResponse(\x01\x30\x01\x12P\n\x0bReconstruct\x12\x1f.pitsight.v1.ReconstructRequest\x1a .pitsight.v1.ReconstructResponse\x12L\n\tPullModel\x12\x1d.pitsight.v1.PullModelRequest\x1a\x1e.pitsight.v1.PullModelResponse0\x01\x12\x44\n\x07Promote\x12\x1b.pitsight.v1.PromoteRequest\x1a\x1c.pitsight.v1.PromoteResponse\x12G\n\x08Rollback\x12\x1c.pitsight.v1.RollbackRequest\x1a\x1d.pitsight.v1.RollbackResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bpitsight/v1/inference.proto\x12\x0bpitsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17pitsight/v1/cloud.proto\x1a\x17pitsight/v1/image.proto\x1a\x1bpitsight/v1/resources.proto\x1a\x16pitsight/v1/rock.proto\x1a\x1apitsight/v1/traverse.proto\"\xa2\x03\n\rDetectRequest\x12(\n\x05\x63loud\x18\x01 \x01(\x0b\x32\x17.pitsight.v1.PointCloudH\x00\x12*\n\x05image\x18\x08 \x01(\x0b\x32\x19.pitsight.v1.EncodedImageH\x00\x12(\n\x04rock\x18\t \x01(\x0b\x32\x18.pitsight.v1.RockPictureH\x00\x12(\n\x03way\x18\n \x01(\x0b\x32\x19.pitsight.v1.EncodedImageH\x00\x12\x0e\n\x06models\x18\x02 \x03(\t\x12\x16\n\tmin_score\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\'\n\x08mounting\x18\x04 \x01(\x0b\x32\x15.pitsight.v1.Mounting\x12 \n\x06ignore\x18\x05 \x03(\x0b\x32\x10.pitsight.v1.Box\x12\x30\n\x0c\x63\x61pture_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\x07max_age\x18\x07 \x01(\x0b\x32\x19.google.protobuf.DurationB\x08\n\x06sensorB\x0c\n\n_min_score\"\x93\x02\n\x0e\x44\x65tectResponse\x12*\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x18.pitsight.v1.CloudAnswerH\x00\x12\x30\n\x0cimage_answer\x18\x03 \x01(\x0b\x32\x18.pitsight.v1.ImageAnswerH\x00\x12.\n\x0brock_answer\x18\x04 \x01(\x0b\x32\x17.pitsight.v1.RockAnswerH\x00\x12\x36\n\x0ftraverse_answer\x18\x05 \x01(\x0b\x32\x1b.pitsight.v1.TraverseAnswerH\x00\x12\x30\n\x0c\x63\x61pture_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\t\n\x07outcome\"R\n\x13\x44\x65tectStreamRequest\x12)\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1a.pitsight.v1.DetectRequest\x12\x10\n\x08sequence\x18\x02 \x01(\x04\"(\n\x08NoAnswer\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\xef\x02\n\x14\x44\x65tectStreamResponse\x12*\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x18.pitsight.v1.CloudAnswerH\x00\x12*\n\tno_answer\x18\x02 \x01(\x0b\x32\x15.pitsight.v1.NoAnswerH\x00\x12\x30\n\x0cimage_answer\x18\x06 \x01(\x0b\x32\x18.pitsight.v1.ImageAnswerH\x00\x12.\n\x0brock_answer\x18\x07 \x01(\x0b\x32\x17.pitsight.v1.RockAnswerH\x00\x12\x36\n\x0ftraverse_answer\x18\x08 \x01(\x0b\x32\x1b.pitsight.v1.TraverseAnswerH\x00\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x12\x30\n\x0c\x63\x61pture_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\x0eskipped_frames\x18\x05 \x01(\x04\x42\t\n\x07outcome\"e\n\x12ReconstructRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\x12\r\n\x05model\x18\x03 \x01(\t\x12\x15\n\rsettings_json\x18\x04 \x01(\t\"4\n\x13ReconstructResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.pitsight.v1.Job\"%\n\x07Network\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04onnx\x18\x02 \x01(\x0c\"L\n\x0bModelBundle\x12\x15\n\rmanifest_json\x18\x01 \x01(\t\x12&\n\x08networks\x18\x02 \x03(\x0b\x32\x14.pitsight.v1.Network\"J\n\x10PullModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x13\n\x0bheld_sha256\x18\x02 \x01(\t\x12\x12\n\nheld_bytes\x18\x03 \x01(\x04\"G\n\x11PullModelResponse\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x14\n\x0coffset_bytes\x18\x02 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"S\n\x0ePromoteRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x61taset\x18\x03 \x01(\t\x12\r\n\x05\x66orce\x18\x04 \x01(\x08\"C\n\nComparison\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x15\n\rcurrent_score\x18\x03 \x01(\x01\"d\n\x0fPromoteResponse\x12#\n\x08promoted\x18\x01 \x01(\x0b\x32\x11.pitsight.v1.Item\x12,\n\x0b\x63omparisons\x18\x02 \x03(\x0b\x32\x17.pitsight.v1.Comparison\"B\n\x0fRollbackRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05\x66orce\x18\x03 \x01(\x08\"7\n\x10RollbackResponse\x12#\n\x08promoted\x18\x01 \x01(\x0b\x32\x11.pitsight.v1.Item2\xdd\x03\n\x10InferenceService\x12\x41\n\x06\x44\x65tect\x12\x1a.pitsight.v1.DetectRequest\x1a\x1b.pitsight.v1.DetectResponse\x12W\n\x0c\x44\x65tectStream\x12 .pitsight.v1.DetectStreamRequest\x1a!.pitsight.v1.DetectStreamResponse(\x01\x30\x01\x12P\n\x0bReconstruct\x12\x1f.pitsight.v1.ReconstructRequest\x1a .pitsight.v1.ReconstructResponse\x12L\n\tPullModel\x12\x1d.pitsight.v1.PullModelRequest\x1a\x1e.pitsight.v1.PullModelResponse0\x01\x12\x44\n\x07Promote\x12\x1b.pitsight.v1.PromoteRequest\x1a\x1c.pitsight.v1.PromoteResponse\x12G\n\x08Rollback\x12\x1c.pitsight.v1.RollbackRequest\x1a\x1d.pitsight.v1.RollbackResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pitsight.v1.inference_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_DETECTREQUEST']._serialized_start=213
-  _globals['_DETECTREQUEST']._serialized_end=589
-  _globals['_DETECTRESPONSE']._serialized_start=592
-  _globals['_DETECTRESPONSE']._serialized_end=811
-  _globals['_DETECTSTREAMREQUEST']._serialized_start=813
-  _globals['_DETECTSTREAMREQUEST']._serialized_end=895
-  _globals['_NOANSWER']._serialized_start=897
-  _globals['_NOANSWER']._serialized_end=937
-  _globals['_DETECTSTREAMRESPONSE']._serialized_start=940
-  _globals['_DETECTSTREAMRESPONSE']._serialized_end=1251
-  _globals['_RECONSTRUCTREQUEST']._serialized_start=1253
-  _globals['_RECONSTRUCTREQUEST']._serialized_end=1354
-  _globals['_RECONSTRUCTRESPONSE']._serialized_start=1356
-  _globals['_RECONSTRUCTRESPONSE']._serialized_end=1408
-  _globals['_NETWORK']._serialized_start=1410
-  _globals['_NETWORK']._serialized_end=1447
-  _globals['_MODELBUNDLE']._serialized_start=1449
-  _globals['_MODELBUNDLE']._serialized_end=1525
-  _globals['_PULLMODELREQUEST']._serialized_start=1527
-  _globals['_PULLMODELREQUEST']._serialized_end=1601
-  _globals['_PULLMODELRESPONSE']._serialized_start=1603
-  _globals['_PULLMODELRESPONSE']._serialized_end=1674
-  _globals['_PROMOTEREQUEST']._serialized_start=1676
-  _globals['_PROMOTEREQUEST']._serialized_end=1759
-  _globals['_COMPARISON']._serialized_start=1761
-  _globals['_COMPARISON']._serialized_end=1828
-  _globals['_PROMOTERESPONSE']._serialized_start=1830
-  _globals['_PROMOTERESPONSE']._serialized_end=1930
-  _globals['_ROLLBACKREQUEST']._serialized_start=1932
-  _globals['_ROLLBACKREQUEST']._serialized_end=1998
-  _globals['_ROLLBACKRESPONSE']._serialized_start=2000
-  _globals['_ROLLBACKRESPONSE']._serialized_end=2055
-  _globals['_INFERENCESERVICE']._serialized_start=2058
-  _globals['_INFERENCESERVICE']._serialized_end=2535
+  _globals['_DETECTREQUEST']._serialized_start=241
+  _globals['_DETECTREQUEST']._serialized_end=659
+  _globals['_DETECTRESPONSE']._serialized_start=662
+  _globals['_DETECTRESPONSE']._serialized_end=937
+  _globals['_DETECTSTREAMREQUEST']._serialized_start=939
+  _globals['_DETECTSTREAMREQUEST']._serialized_end=1021
+  _globals['_NOANSWER']._serialized_start=1023
+  _globals['_NOANSWER']._serialized_end=1063
+  _globals['_DETECTSTREAMRESPONSE']._serialized_start=1066
+  _globals['_DETECTSTREAMRESPONSE']._serialized_end=1433
+  _globals['_RECONSTRUCTREQUEST']._serialized_start=1435
+  _globals['_RECONSTRUCTREQUEST']._serialized_end=1536
+  _globals['_RECONSTRUCTRESPONSE']._serialized_start=1538
+  _globals['_RECONSTRUCTRESPONSE']._serialized_end=1590
+  _globals['_NETWORK']._serialized_start=1592
+  _globals['_NETWORK']._serialized_end=1629
+  _globals['_MODELBUNDLE']._serialized_start=1631
+  _globals['_MODELBUNDLE']._serialized_end=1707
+  _globals['_PULLMODELREQUEST']._serialized_start=1709
+  _globals['_PULLMODELREQUEST']._serialized_end=1783
+  _globals['_PULLMODELRESPONSE']._serialized_start=1785
+  _globals['_PULLMODELRESPONSE']._serialized_end=1856
+  _globals['_PROMOTEREQUEST']._serialized_start=1858
+  _globals['_PROMOTEREQUEST']._serialized_end=1941
+  _globals['_COMPARISON']._serialized_start=1943
+  _globals['_COMPARISON']._serialized_end=2010
+  _globals['_PROMOTERESPONSE']._serialized_start=2012
+  _globals['_PROMOTERESPONSE']._serialized_end=2112
+  _globals['_ROLLBACKREQUEST']._serialized_start=2114
+  _globals['_ROLLBACKREQUEST']._serialized_end=2180
+  _globals['_ROLLBACKRESPONSE']._serialized_start=2182
+  _globals['_ROLLBACKRESPONSE']._serialized_end=2237
+  _globals['_INFERENCESERVICE']._serialized_start=2240
+  _globals['_INFERENCESERVICE']._serialized_end=2717
 # @@protoc_insertion_point(module_scope)

@@ -13,6 +13,7 @@ from pitsight.v1 import cloud_pb2 as _cloud_pb2
 from pitsight.v1 import image_pb2 as _image_pb2
 from pitsight.v1 import resources_pb2 as _resources_pb2
 from pitsight.v1 import rock_pb2 as _rock_pb2
+from pitsight.v1 import traverse_pb2 as _traverse_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -31,6 +32,7 @@ class DetectRequest(_message.Message):
     CLOUD_FIELD_NUMBER: _builtins.int
     IMAGE_FIELD_NUMBER: _builtins.int
     ROCK_FIELD_NUMBER: _builtins.int
+    WAY_FIELD_NUMBER: _builtins.int
     MODELS_FIELD_NUMBER: _builtins.int
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     MOUNTING_FIELD_NUMBER: _builtins.int
@@ -46,9 +48,13 @@ class DetectRequest(_message.Message):
     @_builtins.property
     def rock(self) -> _rock_pb2.RockPicture: ...
     @_builtins.property
+    def way(self) -> _image_pb2.EncodedImage:
+        """The way ahead, for GO or NO GO. It is judged at 128 × 128 pixels, so it need be no larger."""
+
+    @_builtins.property
     def models(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """NAME is the promoted version. Only an operator may name another, as NAME:3.
-        Empty for both LiDAR starters, for mine-camera, or for ore-shape.
+        Empty for both LiDAR starters, for mine-camera, for ore-shape, or for both traverse starters.
         """
 
     @_builtins.property
@@ -73,6 +79,7 @@ class DetectRequest(_message.Message):
         cloud: _cloud_pb2.PointCloud | None = ...,
         image: _image_pb2.EncodedImage | None = ...,
         rock: _rock_pb2.RockPicture | None = ...,
+        way: _image_pb2.EncodedImage | None = ...,
         models: _abc.Iterable[_builtins.str] | None = ...,
         min_score: _builtins.float | None = ...,
         mounting: _cloud_pb2.Mounting | None = ...,
@@ -80,13 +87,13 @@ class DetectRequest(_message.Message):
         capture_time: _timestamp_pb2.Timestamp | None = ...,
         max_age: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "image", b"image", "max_age", b"max_age", "min_score", b"min_score", "mounting", b"mounting", "rock", b"rock", "sensor", b"sensor"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "image", b"image", "max_age", b"max_age", "min_score", b"min_score", "mounting", b"mounting", "rock", b"rock", "sensor", b"sensor", "way", b"way"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "ignore", b"ignore", "image", b"image", "max_age", b"max_age", "min_score", b"min_score", "models", b"models", "mounting", b"mounting", "rock", b"rock", "sensor", b"sensor"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "capture_time", b"capture_time", "cloud", b"cloud", "ignore", b"ignore", "image", b"image", "max_age", b"max_age", "min_score", b"min_score", "models", b"models", "mounting", b"mounting", "rock", b"rock", "sensor", b"sensor", "way", b"way"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__min_score: _TypeAlias = _typing.Literal["min_score"]  # noqa: Y015
     _WhichOneofArgType__min_score: _TypeAlias = _typing.Literal["_min_score", b"_min_score"]  # noqa: Y015
-    _WhichOneofReturnType_sensor: _TypeAlias = _typing.Literal["cloud", "image", "rock"]  # noqa: Y015
+    _WhichOneofReturnType_sensor: _TypeAlias = _typing.Literal["cloud", "image", "rock", "way"]  # noqa: Y015
     _WhichOneofArgType_sensor: _TypeAlias = _typing.Literal["sensor", b"sensor"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_score) -> _WhichOneofReturnType__min_score | None: ...
@@ -102,6 +109,7 @@ class DetectResponse(_message.Message):
     ANSWER_FIELD_NUMBER: _builtins.int
     IMAGE_ANSWER_FIELD_NUMBER: _builtins.int
     ROCK_ANSWER_FIELD_NUMBER: _builtins.int
+    TRAVERSE_ANSWER_FIELD_NUMBER: _builtins.int
     CAPTURE_TIME_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def answer(self) -> _cloud_pb2.CloudAnswer: ...
@@ -110,6 +118,8 @@ class DetectResponse(_message.Message):
     @_builtins.property
     def rock_answer(self) -> _rock_pb2.RockAnswer: ...
     @_builtins.property
+    def traverse_answer(self) -> _traverse_pb2.TraverseAnswer: ...
+    @_builtins.property
     def capture_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
@@ -117,13 +127,14 @@ class DetectResponse(_message.Message):
         answer: _cloud_pb2.CloudAnswer | None = ...,
         image_answer: _image_pb2.ImageAnswer | None = ...,
         rock_answer: _rock_pb2.RockAnswer | None = ...,
+        traverse_answer: _traverse_pb2.TraverseAnswer | None = ...,
         capture_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "outcome", b"outcome", "rock_answer", b"rock_answer"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "outcome", b"outcome", "rock_answer", b"rock_answer", "traverse_answer", b"traverse_answer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "outcome", b"outcome", "rock_answer", b"rock_answer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "outcome", b"outcome", "rock_answer", b"rock_answer", "traverse_answer", b"traverse_answer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["answer", "image_answer", "rock_answer"]  # noqa: Y015
+    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["answer", "image_answer", "rock_answer", "traverse_answer"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_outcome) -> _WhichOneofReturnType_outcome | None: ...
 
@@ -186,6 +197,7 @@ class DetectStreamResponse(_message.Message):
     NO_ANSWER_FIELD_NUMBER: _builtins.int
     IMAGE_ANSWER_FIELD_NUMBER: _builtins.int
     ROCK_ANSWER_FIELD_NUMBER: _builtins.int
+    TRAVERSE_ANSWER_FIELD_NUMBER: _builtins.int
     SEQUENCE_FIELD_NUMBER: _builtins.int
     CAPTURE_TIME_FIELD_NUMBER: _builtins.int
     SKIPPED_FRAMES_FIELD_NUMBER: _builtins.int
@@ -201,6 +213,8 @@ class DetectStreamResponse(_message.Message):
     @_builtins.property
     def rock_answer(self) -> _rock_pb2.RockAnswer: ...
     @_builtins.property
+    def traverse_answer(self) -> _traverse_pb2.TraverseAnswer: ...
+    @_builtins.property
     def capture_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
@@ -209,15 +223,16 @@ class DetectStreamResponse(_message.Message):
         no_answer: Global___NoAnswer | None = ...,
         image_answer: _image_pb2.ImageAnswer | None = ...,
         rock_answer: _rock_pb2.RockAnswer | None = ...,
+        traverse_answer: _traverse_pb2.TraverseAnswer | None = ...,
         sequence: _builtins.int = ...,
         capture_time: _timestamp_pb2.Timestamp | None = ...,
         skipped_frames: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "no_answer", b"no_answer", "outcome", b"outcome", "rock_answer", b"rock_answer"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "no_answer", b"no_answer", "outcome", b"outcome", "rock_answer", b"rock_answer", "traverse_answer", b"traverse_answer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "no_answer", b"no_answer", "outcome", b"outcome", "rock_answer", b"rock_answer", "sequence", b"sequence", "skipped_frames", b"skipped_frames"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "capture_time", b"capture_time", "image_answer", b"image_answer", "no_answer", b"no_answer", "outcome", b"outcome", "rock_answer", b"rock_answer", "sequence", b"sequence", "skipped_frames", b"skipped_frames", "traverse_answer", b"traverse_answer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["answer", "no_answer", "image_answer", "rock_answer"]  # noqa: Y015
+    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["answer", "no_answer", "image_answer", "rock_answer", "traverse_answer"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_outcome) -> _WhichOneofReturnType_outcome | None: ...
 
@@ -418,7 +433,7 @@ class Comparison(_message.Message):
     CURRENT_SCORE_FIELD_NUMBER: _builtins.int
     dataset: _builtins.str
     score: _builtins.float
-    """In per cent: mean AP, or 100 less the median error of a rock's volume."""
+    """In per cent: mean AP, 100 less the median error of a rock's volume, or balanced accuracy."""
     current_score: _builtins.float
     def __init__(
         self,

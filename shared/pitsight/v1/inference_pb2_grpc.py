@@ -72,7 +72,7 @@ class InferenceServiceServicer:
     """
 
     def Detect(self, request, context):
-        """Find objects in one cloud or picture, or measure a rock.
+        """Find objects in one cloud or picture, measure a rock, or say GO or NO GO.
         Without an answer the call fails; it never returns an empty one instead.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

@@ -34,7 +34,7 @@ class InferenceServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> InferenceServiceAsyncStub: ...
     Detect: _grpc.UnaryUnaryMultiCallable[_inference_pb2.DetectRequest, _inference_pb2.DetectResponse]
-    """Find objects in one cloud or picture, or measure a rock.
+    """Find objects in one cloud or picture, measure a rock, or say GO or NO GO.
     Without an answer the call fails; it never returns an empty one instead.
     """
     DetectStream: _grpc.StreamStreamMultiCallable[_inference_pb2.DetectStreamRequest, _inference_pb2.DetectStreamResponse]
@@ -54,7 +54,7 @@ class InferenceServiceAsyncStub(InferenceServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Detect: _aio.UnaryUnaryMultiCallable[_inference_pb2.DetectRequest, _inference_pb2.DetectResponse]  # type: ignore[assignment]
-    """Find objects in one cloud or picture, or measure a rock.
+    """Find objects in one cloud or picture, measure a rock, or say GO or NO GO.
     Without an answer the call fails; it never returns an empty one instead.
     """
     DetectStream: _aio.StreamStreamMultiCallable[_inference_pb2.DetectStreamRequest, _inference_pb2.DetectStreamResponse]  # type: ignore[assignment]
@@ -77,7 +77,7 @@ class InferenceServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _inference_pb2.DetectRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_inference_pb2.DetectResponse, _abc.Awaitable[_inference_pb2.DetectResponse]]:
-        """Find objects in one cloud or picture, or measure a rock.
+        """Find objects in one cloud or picture, measure a rock, or say GO or NO GO.
         Without an answer the call fails; it never returns an empty one instead.
         """
 

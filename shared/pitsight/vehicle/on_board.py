@@ -76,7 +76,7 @@ class OnBoard:
 
     def compare(self, served: list[str]) -> None:
         """Pull soon if the server has just answered with other versions."""
-        if set(served) != set(self.versions):
+        if not set(served) <= set(self.versions) or len(self.versions) < len(self._models):
             self._due.set()
 
     def close(self) -> None:

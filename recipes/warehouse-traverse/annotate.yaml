@@ -1,0 +1,1 @@
+splits: {val: 0.12, test: 0}

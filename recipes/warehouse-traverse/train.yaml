@@ -1,0 +1,2 @@
+recipe: patches-imagenet
+minutes: 22

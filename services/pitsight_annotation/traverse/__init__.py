@@ -1,0 +1,1 @@
+"""GO and NO GO labels, from what happened to a robot."""

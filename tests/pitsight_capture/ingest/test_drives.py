@@ -1,0 +1,96 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from pitsight.camera.images import load_image
+from pitsight.errors import InputError
+from pitsight.ros.images import camera_topics, pixels_of
+from pitsight.traverse.dataset import picture_files, samples
+from tests.support.ros import robot_run, write_bag
+
+
+def stopped_at_ten(time_s):
+    return 0.4 * (time_s < 10)
+
+
+def labels(workspace, bag, **options):
+    """By the numbers that the pictures show."""
+    recording = workspace.import_data(bag, "drive", **options)
+    frames = samples(workspace.store, workspace.annotate("drive"))
+    colours = [load_image(data)[0, 0].astype(int) for data in picture_files(workspace.store, frames)]
+    numbers = [int(one.frame.id[-7:]) // 500 for one in frames]
+    assert np.allclose(colours, [(number, 90, 200) for number in numbers], atol=3)
+    return recording, {number: one.frame for number, one in zip(numbers, frames, strict=True)}
+
+
+@pytest.mark.parametrize(
+    ("name", "how"),
+    [
+        ("a.bag", {}),
+        ("a-mcap", {"compressed": True}),
+        ("a", {"twist": False}),
+        ("b.bag", {"stamp_shift_s": 9e5}),
+    ],
+)
+def test_a_bag_is_labelled_from_its_odometry(workspace, tmp_path, name, how):
+    recording, frames = labels(workspace, write_bag(tmp_path / name, robot_run(stopped_at_ten, 15, **how)))
+    assert {number: frame.label for number, frame in frames.items()} == {
+        **dict.fromkeys(range(16), "go"),
+        **dict.fromkeys(range(17, 23), "no_go"),
+    }
+    assert (frames[0].reach_m, frames[18].stop_m) == (0.6, pytest.approx(0.3, abs=0.04))
+    assert "every stop will count" in recording.notes[-1]
+
+
+@pytest.mark.parametrize(("commands", "blocked"), [(stopped_at_ten, 0), (lambda time_s: 0.4, 13)])
+def test_commands_tell_a_chosen_stop_from_a_forced_one(workspace, tmp_path, commands, blocked):
+    _, frames = labels(
+        workspace, write_bag(tmp_path / "a.bag", robot_run(stopped_at_ten, 15, commands=commands))
+    )
+    assert sum(frame.label == "no_go" for frame in frames.values()) == blocked
+
+
+def test_a_long_drive_splits_into_blocks_with_gaps(workspace, tmp_path):
+    _, frames = labels(workspace, write_bag(tmp_path / "a.bag", robot_run(lambda time_s: 1.0, 100)))
+    assert {frame.split for frame in frames.values()} == {"train", "val", "test"}
+    assert min(abs(a - b) for a in frames for b in frames if frames[a].split != frames[b].split) > 5
+
+
+def test_what_a_bag_lacks_or_has_twice_is_named(workspace, tmp_path):
+    messages = robot_run(stopped_at_ten, 12)
+    second = [(time_s, "/rear/image", *rest) for time_s, topic, *rest in messages if "image" in topic]
+    two = write_bag(tmp_path / "two.bag", sorted(messages + second, key=lambda message: message[0]))
+    for bag, message in {
+        write_bag(tmp_path / "blind.bag", second): r"no odometry; its topics are /rear/image \(Image\)",
+        write_bag(tmp_path / "parked.bag", robot_run(lambda time_s: 0.0, 3)): "never drove forwards",
+        two: "choose one with --topic",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            workspace.import_data(bag, "drive")
+    assert workspace.import_data(two, "drive", topic="camera/image", seconds=5).frames == 10
+
+
+def test_depth_and_compressed_copies_are_no_other_camera():
+    topics = {"/a": "Image", "/a/compressed": "CompressedImage", "/depth/image": "Image", "/odom": "Odometry"}
+    assert camera_topics(topics) == ["/a"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "rows", "colour"),
+    [
+        ("rgb8", [[200, 90, 10] * 4] * 4, (200, 90, 10)),
+        ("bgra8", [[10, 90, 200, 255] * 4] * 4, (200, 90, 10)),
+        ("mono8", [[70] * 4] * 4, (70, 70, 70)),
+        ("bayer_rggb8", [[200, 90] * 2, [90, 10] * 2] * 2, (200, 90, 10)),
+        ("bayer_grbg8", [[90, 200] * 2, [10, 90] * 2] * 2, (200, 90, 10)),
+        ("yuv422", [[128, 235] * 4] * 4, (255, 255, 255)),
+    ],
+)
+def test_encodings_give_rgb(encoding, rows, colour):
+    data = np.array(rows, np.uint8).ravel()
+    message = SimpleNamespace(encoding=encoding, height=4, width=4, step=0, is_bigendian=0, data=data)
+    assert tuple(pixels_of(message)[1, 1]) == colour
+    message.height = 5
+    with pytest.raises(InputError, match="4 × 5"):
+        pixels_of(message)
