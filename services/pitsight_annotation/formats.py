@@ -1,6 +1,7 @@
 """Telling what a path that a user imports holds."""
 
 import os
+import re
 from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
@@ -48,5 +49,11 @@ def task_of_labels(path: Path) -> str | None:
         return "camera"
     if endings & set(IMAGE_ENDINGS) and not endings & set(RAW_ENDINGS):
         is_sorted = any(own and any(map(label_named, folder.parts)) for folder, own in inside)
-        return "traverse" if is_sorted else "camera"
+        return "traverse" if is_sorted and not _has_box_labels(names) else "camera"
     return "camera" if path.is_file() else "lidar" if is_labelled(path) else None
+
+
+def _has_box_labels(names: set[str]) -> bool:
+    """A YOLO file beside a picture's name, or what looks like a COCO file."""
+    is_coco = any(re.search(r"(annot|instances|coco|labels).*\.json$", name) for name in names)
+    return is_coco or any(f"{Path(name).stem}.txt" in names for name in names if name.endswith(IMAGE_ENDINGS))

@@ -26,6 +26,7 @@ LABELLED: dict[str, tuple[type[Import], str, set[str]]] = {
     "traverse": (ImportSorted, "sorted pictures", {"rename"}),
 }
 """For each task: its request, what it imports, and the options that it takes."""
+OPTIONS = {"conventions": "--convention", "colours": "--colours", "rename": "--rename"}
 FOR_DRIVES = {"odometry", "commands"}
 
 
@@ -43,9 +44,7 @@ def import_request(source: str, name: str, raw: Mapping[str, Any], labels: Mappi
                     f"{source} has labels already, so the options for ROS and --frames do not apply."
                 )
             if odd := sorted(labels.keys() - options):
-                raise InputError(
-                    f"{source} holds {content}, so --{odd[0].replace('ions', 'ion')} does not apply."
-                )
+                raise InputError(f"{source} holds {content}, so {OPTIONS[odd[0]]} does not apply.")
             return kind(source=str(path), name=name, settings=dict(labels))
         kind = ImportDrive if is_bag(path) and _is_drive(path, raw) else ImportRecording
         request = kind(source=str(path), name=name, settings=dict(raw))
@@ -62,6 +61,8 @@ def _task(path: Path, labels: Mapping[str, Any]) -> str | None:
     if "colours" in labels:
         return "camera"
     task, renamed = task_of_labels(path), labels.get("rename", {}).values()
+    if task == "camera" and label_named(path.name):
+        raise InputError(f"{path} holds one class; name the folder above it, which holds both.")
     return "traverse" if task == "camera" and renamed and all(map(label_named, renamed)) else task
 
 

@@ -375,7 +375,7 @@ class Commands(ABC):
 
     @abstractmethod
     def traverser(self, models: Sequence[str], min_score: float | None = None) -> Traverser:
-        """It says GO or NO GO. Of several models, the most cautious that knows such pictures answers."""
+        """It says GO only if all the models do. Of the two starters, one that is a stranger has no say."""
 
     @abstractmethod
     def rock_reader(self, model: str = DEFAULT_SHAPE_MODEL) -> "RockReader":

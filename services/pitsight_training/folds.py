@@ -1,6 +1,6 @@
 """Cross-validation: training on all of a small dataset but for one fold of its groups."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 from pydantic import Field
@@ -19,8 +19,9 @@ class HoldOut(Settings):
     fold: int = Field(ge=0)
     folds: int = Field(ge=2)
 
-    def kept(self, frames: Sequence[_Sample]) -> list[_Sample]:
-        groups = sorted({sample.frame.group for sample in frames})
+    def kept(self, frames: Sequence[_Sample], rare: Collection[str] = ()) -> list[_Sample]:
+        """`rare` are the groups with a rare class, which are spread evenly over the folds."""
+        groups = sorted({sample.frame.group for sample in frames}, key=lambda name: (name in rare, name))
         if not self.fold < self.folds <= len(groups):
             raise InputError(
                 f"'{self.dataset}' has {len(groups)} groups, and so no fold {self.fold} of {self.folds}."

@@ -73,8 +73,24 @@ def plan_promotion(
                     f"{model.reference} scores {new.score:.2f} on the test split of '{test}', below the "
                     f"{old.score:.2f} of {current.reference}; add --force to promote it anyway."
                 )
+            _require_no_riskier(new, old)
             comparisons.append(Comparison(dataset=test, score=new.score, current_score=old.score))
     return Switch(before, [*before.versions, model.version], model, comparisons)
+
+
+def _require_no_riskier(new: Evaluation, old: Evaluation) -> None:
+    for name, rate in new.risks.items():
+        if rate is None or (before := old.risks[name]) is None:
+            raise ConflictError(
+                f"The test split of '{new.dataset}' cannot show the {name} rate; name another dataset with "
+                "--dataset, or add --force."
+            )
+        if rate > before:
+            raise ConflictError(
+                f"The {name} rate of {new.model} on '{new.dataset}' is {rate:.2f} %, above the "
+                f"{before:.2f} % "
+                f"of {old.model}; add --force to promote it anyway."
+            )
 
 
 def plan_rollback(catalog: Catalog, name: str, force: bool) -> Switch:

@@ -17,7 +17,7 @@ from pitsight.jobs import JobContext, Plan, Step
 from pitsight.jobs.requests import ImportSorted
 from pitsight.settings import parse
 from pitsight.store import Readable
-from pitsight.traverse.dataset import CLASSES, Frame, Label, picture_files, put_site, samples
+from pitsight.traverse.dataset import CLASSES, GO, Frame, Label, picture_files, put_site, samples
 from pitsight.traverse.packs import in_packs, put_pack
 from pitsight_annotation import grouping
 from pitsight_annotation.camera.archives import unpacked
@@ -25,7 +25,7 @@ from pitsight_annotation.camera.folders import distinct_names, files_in, picture
 from pitsight_annotation.camera.likeness import SAME_VIEW, signature
 from pitsight_annotation.importing import FolderSettings
 from pitsight_annotation.splits import SplitSettings, split_sizes
-from pitsight_annotation.traverse.folder_names import label_named
+from pitsight_annotation.traverse.folder_names import hints_at_no_go, label_named
 
 TASK = "traverse"
 
@@ -111,7 +111,7 @@ def _entries(root: Path, rename: dict[str, str]) -> tuple[list[_Entry], list[Pat
         inside = path.relative_to(root)
         folders |= set(inside.parts[:-1])
         labels = {label for part in inside.parts[:-1] if (label := label_named(rename.get(part, part)))}
-        if len(labels) > 1:
+        if len(labels) > 1 or (labels == {GO} and any(map(hints_at_no_go, inside.parts[:-1]))):
             raise InputError(f"{inside} is in folders of both classes; move it into one.")
         if labels:
             entries.append(_Entry(path, labels.pop(), split_of_folder(path, root)))

@@ -1,12 +1,13 @@
 """What became of a robot just after each picture, read from its odometry alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
 from scipy.integrate import cumulative_trapezoid
 
-from pitsight.arrays import Floats, Ints, Mask
+from pitsight.arrays import Ints, Mask
 from pitsight.settings import Settings
 from pitsight.traverse.dataset import GO, NO_GO, Label
 from pitsight.traverse.recording import Run
@@ -30,8 +31,8 @@ class OutcomeSettings(Settings):
     """Of the cruising speed. Below it, the robot is stopped,"""
     stop_s: float = Field(0.4, ge=0, le=10)
     """if that lasts so long."""
-    max_turn_deg: float = Field(15.0, gt=0, le=180)
-    """A robot that turned further did not drive where the picture looked."""
+    max_turn_deg: float = Field(10.0, gt=0, le=180)
+    """A robot that turned further, or went as far aside, did not drive where the picture looked."""
 
 
 @dataclass(frozen=True)
@@ -52,30 +53,36 @@ class _Track:
         self._times, speeds = np.array(odometry.times_s), np.array(odometry.speeds_mps)
         self._gone = cumulative_trapezoid(speeds.clip(0), self._times, initial=0)
         self._yaws = cumulative_trapezoid(odometry.turn_rates, self._times, initial=0)
-        is_slow = speeds < rules.stop_share * self._cruise
-        is_reversing = speeds < -rules.stop_share * self._cruise
-        if odometry.commanded_mps is None:
-            is_trying = np.ones_like(is_slow)
-        else:
-            is_trying = np.array(odometry.commanded_mps) > WANTED_SHARE * self._cruise
-        self._is_stopped = self._stops(is_slow, is_trying, odometry.commanded_mps is not None)
-        is_silent = np.diff(self._times, prepend=self._times[0]) > LONGEST_SILENCE_S
-        self._is_open = ((is_slow & ~is_trying) | is_reversing | is_silent) & ~self._is_stopped | is_silent
+        self._left = cumulative_trapezoid(odometry.sideways_mps or 0 * speeds, self._times, initial=0)
+        is_slow, is_reversing = (
+            speeds < rules.stop_share * self._cruise,
+            speeds < -rules.stop_share * self._cruise,
+        )
+        is_trying = np.array(odometry.commanded_mps or [np.inf] * len(speeds)) > WANTED_SHARE * self._cruise
+        self._is_stopped = np.zeros_like(is_slow)
+        for start in self._stops(is_slow, is_trying, odometry.commanded_mps is not None):
+            # One horizon's worth: after that the pictures only repeat, or the robot is parked.
+            own = slice(start, np.searchsorted(self._times, self._times[start] + rules.horizon_s, "right"))
+            is_facing = abs(self._yaws[own] - self._yaws[start]) < np.radians(rules.max_turn_deg)
+            self._is_stopped[own] |= np.logical_and.accumulate((is_slow & ~is_reversing)[own] & is_facing)
+            self._is_stopped[start] = True
+        self._steps_s = np.diff(self._times, prepend=self._times[0])
+        is_silent = self._steps_s > max(LONGEST_SILENCE_S, 1.5 * float(np.median(self._steps_s)))
+        self._is_open = ((is_slow & ~is_trying) | is_reversing) & ~self._is_stopped | is_silent
         self._is_idle = is_slow & ~self._is_stopped
 
-    def _stops(self, is_slow: Mask, is_trying: Mask, knows_commands: bool) -> Mask:
-        """Without commands, a stop counts for one horizon: after that the robot may just be parked."""
-        is_stopped, times = np.zeros_like(is_slow), self._times
-        for start, end in _stretches(is_slow & is_trying):
-            was_moving = start > 0 and not is_slow[start - 1]
-            lasted = times[min(end, len(times) - 1)] - times[start]
-            if knows_commands:
-                # A recording that starts with the robot already stuck has no start from rest in it.
-                is_start = not was_moving and start > 0
-                is_stopped[start:end] = lasted >= (START_S if is_start else self._rules.stop_s)
-            elif was_moving and lasted >= self._rules.stop_s:
-                is_stopped[start:end] = times[start:end] - times[start] <= self._rules.horizon_s
-        return is_stopped
+    def _stops(self, is_slow: Mask, is_trying: Mask, knows_commands: bool) -> Iterator[int]:
+        """Where the robot slowed down against its will, or failed to start."""
+
+        def lasted_s(start: int, end: int) -> float:
+            return float(self._times[min(end, len(self._times) - 1)] - self._times[start])
+
+        for start, end in _stretches(is_slow):
+            if is_trying[start] and (start or knows_commands) and lasted_s(start, end) >= self._rules.stop_s:
+                yield start
+        for start, end in _stretches(is_slow & is_trying) if knows_commands else ():
+            if lasted_s(start, end) >= START_S:
+                yield start
 
     def outcome(self, time: float) -> Outcome | None:
         times, rules = self._times, self._rules
@@ -89,21 +96,18 @@ class _Track:
         has_turned = abs(self._yaws[ahead] - np.interp(time, times, self._yaws)) > np.radians(
             rules.max_turn_deg
         )
-        is_open = self._is_open[ahead] | has_turned
+        aside_m = abs(self._left[ahead] - np.interp(time, times, self._left))
+        is_open = self._is_open[ahead] | has_turned | (aside_m > reach * np.radians(rules.max_turn_deg) / 2)
         ends = np.flatnonzero(is_open | self._is_stopped[ahead])
         if len(ends):
             stop_m = max(float(self._gone[first + ends[0]]) - here, 0.0)
             is_blocked = not is_open[ends[0]] and stop_m <= reach
             return Outcome(NO_GO, round(stop_m, 2)) if is_blocked else None
         # What stood before a waiting robot may have left before it drove on.
-        has_waited = _longest_s(self._is_idle[ahead], times[ahead]) > rules.stop_s
+        has_waited = self._steps_s[ahead] @ self._is_idle[ahead] > rules.stop_s
         return Outcome(GO) if last == through < len(times) and not has_waited else None
 
 
 def _stretches(is_so: Mask) -> Ints:
     """Rows of the first index and the end of each."""
     return np.flatnonzero(np.diff(is_so, prepend=False, append=False)).reshape(-1, 2)
-
-
-def _longest_s(is_so: Mask, times: Floats) -> float:
-    return max((float(times[end - 1] - times[start]) for start, end in _stretches(is_so)), default=0.0)

@@ -28,7 +28,7 @@ from pitsight_capture.ingest.odometry import Motion
 LEAST_INTERVAL_S, LONGEST_PX = 0.09, 640
 BLOCKS, SHORTEST_BLOCK_S = 10, 8.0
 """A drive is cut into so many groups, if each is that long."""
-CLOCKS_AGREE_S = 1.0
+CLOCKS_AGREE_S = 0.4
 CONTEXT_S = 60.0
 """Each site keeps so much odometry before and after its pictures."""
 TWISTS = ("Twist", "TwistStamped")
@@ -74,7 +74,9 @@ def _plan(catalog: Catalog, request: ImportDrive) -> DrivePlan:
         "topic": _chosen("pictures", "--topic", given.topic, of_kind(*IMAGES), camera_topics(topics), topics),
         "odometry": _chosen("odometry", "--odometry", given.odometry, odometries, odometries, topics),
     }
-    if given.commands or likely_commands:
+    if str(given.commands).lower() == "none" and given.commands:
+        given = given.model_copy(update={"commands": None})
+    elif given.commands or likely_commands:
         chosen["commands"] = _chosen(
             "commands", "--commands", given.commands, of_kind(*TWISTS), likely_commands, topics
         )
@@ -89,6 +91,7 @@ def _chosen(
     likely: list[str],
     topics: Mapping[str, str],
 ) -> str:
+    likely = likely or possible
     matching = [topic for topic in possible if frame_name(topic) == frame_name(wanted)] if wanted else likely
     if len(matching) > 1:
         raise InputError(f"The bag has {what} on {listing(matching)}; choose one with {option}.")
@@ -110,12 +113,16 @@ def _import(plan: DrivePlan, job: JobContext) -> Recording:
             is_cut = block_s >= SHORTEST_BLOCK_S
             return int(np.clip((picture.arrived_s - start_s) / block_s, 0, BLOCKS - 1)) if is_cut else 0
 
-        blocks, clocks = list[int](), []
-        for block, pictures in groupby(islice(_pictures(bag, settings, job), settings.frames), block_of):
+        blocks, clocks, damaged = list[int](), [], list[str]()
+        for block, pictures in groupby(
+            islice(_pictures(bag, settings, damaged, job), settings.frames), block_of
+        ):
             for pack in in_packs(pictures, lambda picture: picture.file):
                 put_pack(job.store, job.job.data, len(blocks), [picture.file for picture in pack])
                 blocks.append(block)
                 clocks.append(np.array([(picture.arrived_s, picture.stamp_s) for picture in pack]))
+        if len(damaged) >= sum(map(len, clocks)):
+            raise InputError(f"Most pictures on {settings.topic} cannot be read. {damaged[0]}")
         times, notes = _on_odometry_clock(np.concatenate(clocks), motion)
         name, groups = f"drive-{digest(str(motion.times_s[0]), str(motion.speeds_mps.sum()))[:8]}", []
         for index, own in enumerate(np.split(times, np.cumsum([len(one) for one in clocks])[:-1])):
@@ -129,6 +136,7 @@ def _import(plan: DrivePlan, job: JobContext) -> Recording:
                 runs=[run],
             )
             DriveFiles(job.store, job.job.data).put_site(index, site)
+        notes += [f"Left out {len(damaged)} damaged pictures. {first}" for first in damaged[:1]]
         notes += [*motion.notes, f"The robot cruises at {cruise:.2f} m/s."]
         if not settings.commands:
             notes.append(
@@ -149,7 +157,7 @@ def _import(plan: DrivePlan, job: JobContext) -> Recording:
         )
 
 
-def _pictures(bag: Bag, settings: DriveSettings, job: JobContext) -> Iterator[_Picture]:
+def _pictures(bag: Bag, settings: DriveSettings, damaged: list[str], job: JobContext) -> Iterator[_Picture]:
     topic, first_s, latest_s = str(settings.topic), None, -np.inf
     for number, message in enumerate(bag.messages([topic]), 1):
         arrived_s = message.arrived_ns / 1e9
@@ -158,7 +166,12 @@ def _pictures(bag: Bag, settings: DriveSettings, job: JobContext) -> Iterator[_P
             return
         if arrived_s - latest_s >= LEAST_INTERVAL_S:
             latest_s = arrived_s
-            yield _Picture(arrived_s, nanoseconds(message.body.header.stamp) / 1e9, _file(message, number))
+            try:
+                yield _Picture(
+                    arrived_s, nanoseconds(message.body.header.stamp) / 1e9, _file(message, number)
+                )
+            except InputError as error:
+                damaged.append(str(error))
             job.report(number / bag.count(topic), f"picture {number}")
 
 
@@ -175,10 +188,11 @@ def _on_odometry_clock(clocks: Floats, motion: Motion) -> tuple[Floats, list[str
     """Counted from the first odometry. Stamps are exact, but only of use if one clock made both topics'."""
     arrivals, stamps = clocks.T
     by_arrival = arrivals + np.interp(arrivals, motion.arrivals_s, motion.times_s - motion.arrivals_s)
-    if np.quantile(abs(stamps - by_arrival), 0.9) <= CLOCKS_AGREE_S:
-        return stamps - motion.times_s[0], []
-    note = "The pictures' stamps are not on the odometry's clock, so their times of arrival are used."
-    return by_arrival - motion.times_s[0], [note]
+    is_astray = abs(stamps - by_arrival) > CLOCKS_AGREE_S
+    note = (
+        f"The stamps of {is_astray.sum()} pictures are off the odometry's clock, so their arrivals are used."
+    )
+    return np.where(is_astray, by_arrival, stamps) - motion.times_s[0], [note] * bool(is_astray.any())
 
 
 IMPORT_DRIVE = Step(ImportDrive, DrivePlan, _plan, _import)

@@ -24,7 +24,7 @@ def import_data(
     ] = None,
     odometry: Annotated[str | None, Option(help="For a robot's bag: its odometry's topic, likewise.")] = None,
     commands: Annotated[
-        str | None, Option(help="For a robot's bag: its speed commands' topic, likewise.")
+        str | None, Option(help="For a robot's bag: its speed commands' topic, or none.")
     ] = None,
     seconds: Annotated[float | None, Option(help="For ROS: stop after this long.")] = None,
     frames: Annotated[int | None, Option(help="For a recording: stop after this many frames.")] = None,

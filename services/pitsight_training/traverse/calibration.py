@@ -28,6 +28,9 @@ class HeldOut:
     novelty: Floats
     """(N, cells)"""
 
+    def first(self, count: int) -> "HeldOut":
+        return HeldOut(self.is_blocked[:count], self.blocked[:count], self.novelty[:count])
+
     def threshold(self, false_go_rate: float | None) -> float:
         """The lowest at which the false-GO rate is within that, with CONFIDENCE.
 

@@ -46,6 +46,7 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
     evaluation = evaluation.model_copy(
         update={
             "figures": (own := figures(classes)),
+            "risks": {"false-GO": own.get("false GO")},
             "notes": _notes(own, classes, answers),
             "tallies": _tallies(frames, answers) if is_folded else {},
         }

@@ -10,8 +10,9 @@ from scipy.optimize import minimize
 from scipy.stats import mannwhitneyu
 from torch import Tensor, nn
 
-from pitsight.arrays import Floats, Mask
+from pitsight.arrays import Floats, Ints, Mask
 from pitsight.jobs import JobContext
+from pitsight.traverse.looks import SIZE
 from pitsight.traverse.predictor import GRID
 from pitsight_training.loop import best_device, quick_floats
 from pitsight_training.traverse.album import FOLDS, Album, through
@@ -51,16 +52,12 @@ def fit_head(network: Gonet, album: Album, wanted: str, job: JobContext) -> Held
     network.verdict.load_state_dict(
         {"weight": torch.tensor(weights[None, 1:]), "bias": torch.tensor(weights[:1])}
     )
-    residuals = nn.functional.adaptive_avg_pool2d(
-        features[0][:count].unflatten(1, (3, *mirrored.shape[1:3])), GRID
-    )
+    residuals = nn.functional.adaptive_avg_pool2d(features[0][:count].view(count, 3, SIZE, SIZE), GRID)
     blocked = numbers[:count] @ weights[1:] + weights[0]
     return HeldOut(album.is_blocked, blocked, residuals.mean(dim=1).flatten(1).numpy())
 
 
-def _fit_layer(
-    layer: nn.Linear, feature: Tensor, is_blocked: Mask, shares: Floats, folds: np.ndarray
-) -> Floats:
+def _fit_layer(layer: nn.Linear, feature: Tensor, is_blocked: Mask, shares: Floats, folds: Ints) -> Floats:
     """Set its weights, and give each picture's number when its fold was held out."""
     mean = torch.from_numpy(shares / shares.sum()).float() @ feature
     centred, signs = feature - mean, np.where(is_blocked, 1.0, -1.0)

@@ -41,10 +41,10 @@ class Lessons:
         frames = []
         for dataset in datasets:
             every = samples(job.store, dataset)
-            is_folded = held and held.dataset == dataset.name
-            frames += (
-                held.kept(every) if held and is_folded else [s for s in every if s.frame.split != "test"]
-            )
+            if held and held.dataset == dataset.name:
+                frames += held.kept(every, {sample.frame.group for sample in every if sample.is_blocked})
+            else:
+                frames += [sample for sample in every if sample.frame.split != "test"]
         if _scarcer(frames) < FEWEST:
             blocked = sum(sample.is_blocked for sample in frames)
             raise InputError(
@@ -76,13 +76,13 @@ class Lessons:
             "--steps and --minutes."
         )
 
-    def apart_from(self, seen: set[str], job: JobContext) -> list[Sample]:
-        """Those that the network has not learned by heart, if they are enough."""
+    def parted(self, seen: set[str], job: JobContext) -> tuple[list[Sample], list[Sample]]:
+        """Those to choose the threshold on, and the rest, which the network may know by heart."""
         unseen = [sample for sample in self.frames if sample.frame.group not in seen]
-        if _scarcer(unseen) >= FEWEST:
-            return unseen
+        if len(unseen) == len(self.frames) or _scarcer(unseen) >= FEWEST_TO_CHECK:
+            return unseen, [sample for sample in self.frames if sample.frame.group in seen]
         job.log("The base model has seen these sites, so the false-GO rate below may flatter it.")
-        return self.frames
+        return self.frames, []
 
 
 def _scarcer(frames: Sequence[Sample]) -> int:

@@ -24,7 +24,7 @@ from pitsight_training.traverse.patch_network import BLOCKS, PatchNetwork
 from pitsight_training.traverse.patch_tuning import CellLearner
 from pitsight_training.traverse.settings import PatchTraining
 
-MOST_ADAPTING_FRAMES, TRIAL_FRAMES = 2500, 150
+MOST_ADAPTING_FRAMES, MOST_KNOWN_FRAMES, TRIAL_FRAMES = 2500, 500, 150
 """Of each class."""
 
 
@@ -52,7 +52,9 @@ def learn(lessons: Lessons, settings: PatchTraining, base: Model | None, job: Jo
         album = Album.of(thinned(taught, MOST_TUNING_FRAMES, MOST_TUNING_FRAMES), job)
         progress = fit(CellLearner(network.cells, album, settings), settings, job, span=(0, 0.95))
         seen |= {sample.frame.group for sample in taught}
-    album = Album.of(thinned(lessons.apart_from(seen, job), MOST_ADAPTING_FRAMES, MOST_ADAPTING_FRAMES), job)
-    held_out = readout.adapt(network, album, job)
+    unseen, known = lessons.parted(seen, job)
+    checked = thinned(unseen, MOST_ADAPTING_FRAMES, MOST_ADAPTING_FRAMES)
+    album = Album.of([*checked, *thinned(known, MOST_KNOWN_FRAMES, MOST_KNOWN_FRAMES)], job)
+    held_out = readout.adapt(network, album, job).first(len(checked))
     progress.step = progress.step or readout.STEPS
     return Learned(network, progress, held_out)

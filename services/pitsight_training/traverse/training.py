@@ -40,8 +40,9 @@ def train(plan: TrainPlan, job: JobContext) -> Model:
     figures = learned.held_out.figures(threshold)
     job.log(
         f"Held out in turn, {figures['false_go']:.1f} % of {figures['no_go_frames']} NO GO pictures pass, "
-        f"and {figures['false_no_go']:.1f} % of {figures['go_frames']} GO pictures are stopped. So many show "
-        f"that the false-GO rate is under {figures['false_go_at_most']:.1f} %, with 90 % confidence."
+        f"and {figures['false_no_go']:.1f} % of {figures['go_frames']} GO pictures are stopped. If "
+        "they are independent, "
+        f"the false-GO rate is under {figures['false_go_at_most']:.1f} %, with 90 % confidence."
     )
     model = Model(
         name=plan.name,

@@ -5,13 +5,14 @@ from typing import Literal, Protocol, TypeVar
 
 from pydantic import Field
 
+from pitsight.catalog import DEFAULT_TRAVERSE_MODELS
 from pitsight.items import Record
 
 Fault = Literal["too_dark", "too_bright", "blurred"]
 Reason = Literal["clear", "blocked", "unfamiliar"] | Fault
 
 STRANGER = 1.3
-"""A model to which a picture is so many times less familiar than to another has no say in it."""
+"""A starter is a stranger to a picture that is so many times less familiar to it than to the other."""
 
 
 class TraverseAnswer(Record):
@@ -49,6 +50,9 @@ class _Verdict(Protocol):
     """An answer, or its message."""
 
     @property
+    def model(self) -> str: ...
+
+    @property
     def go(self) -> bool: ...
 
     @property
@@ -65,7 +69,11 @@ _Answer = TypeVar("_Answer", bound=_Verdict)
 
 
 def most_cautious(answers: Sequence[_Answer]) -> _Answer:
-    """Of several models' answers about one picture, among those that know such pictures best."""
-    least = min(answer.unfamiliarity for answer in answers)
-    at_home = [answer for answer in answers if answer.unfamiliarity <= STRANGER * least]
-    return min(at_home, key=lambda answer: (answer.go, answer.score - answer.threshold))
+    """Of several models' answers about one picture: any NO GO wins.
+
+    The two starters know different worlds, so of them a stranger to the picture has no say.
+    """
+    if sorted(answer.model.partition(":")[0] for answer in answers) == sorted(DEFAULT_TRAVERSE_MODELS):
+        least = min(answer.unfamiliarity for answer in answers)
+        answers = [answer for answer in answers if answer.unfamiliarity <= STRANGER * least]
+    return min(answers, key=lambda answer: (answer.go, answer.score - answer.threshold))

@@ -13,6 +13,8 @@ from pitsight.traverse.answers import Fault
 SIZE = 128
 FAR = 0.7
 """A picture is far beyond the training's when it has under this share of the least that they had."""
+STRAY = 0.3
+"""Of the median."""
 
 
 def network_input(source: ImageSource, most_pixels: int = MAX_PIXELS) -> Array:
@@ -37,7 +39,11 @@ class Limits(Record):
 
     @classmethod
     def of(cls, pictures: Array) -> Self:
-        light, headroom, detail = FAR * np.min([looks(picture) for picture in pictures], axis=0)
+        """A few frames that are far from all the rest, as when a camera starts, must not lift a limit."""
+        measures = np.sort([looks(picture) for picture in pictures], axis=0)
+        strays = np.count_nonzero(measures < STRAY * np.median(measures, axis=0), axis=0)
+        are_few = strays <= max(2, 0.01 * len(pictures))
+        light, headroom, detail = FAR * measures[strays * are_few, range(3)]
         return cls(least_light=light, least_headroom=headroom, least_detail=detail)
 
     def fault(self, picture: Array) -> Fault | None:

@@ -17,6 +17,8 @@ class Odometry(Record):
     """Forwards."""
     turn_rates: list[float]
     """Radians a second, to the left."""
+    sideways_mps: list[float] | None = None
+    """To the left."""
     commanded_mps: list[float] | None = None
     """The speed that the robot was asked for, if that is known."""
 

@@ -12,6 +12,7 @@ from pitsight.catalog import DEFAULT_TRAVERSE_MODELS
 from pitsight.errors import PitsightError
 from pitsight.traverse import wire
 from pitsight.traverse.answers import most_cautious
+from pitsight.traverse.looks import Limits
 from pitsight.traverse.predictor import TraversePredictor
 from pitsight.v1.image_pb2 import EncodedImage
 
@@ -85,11 +86,19 @@ def test_a_network_that_gives_no_number_gives_no_answer(model, clear):
         broken.traverse(clear[0])
 
 
-def test_of_models_that_know_the_place_the_most_cautious_answers(model, clear):
+def test_any_no_go_wins_but_that_of_a_starter_that_is_a_stranger(model, clear):
     go = model.traverse(clear[0]).model_copy(update={"unfamiliarity": 1.0})
-    stop, stranger = (go.model_copy(update={"go": False, "unfamiliarity": value}) for value in (1.2, 3.0))
-    assert most_cautious([go, stop, stranger]) is stop
-    assert most_cautious([stranger, go]) is go
+    for name, unfamiliarity, wins in (
+        ("own:1", 9, True),
+        ("vineyard-traverse:1", 1.1, True),
+        ("vineyard-traverse:1", 9, False),
+    ):
+        stop = go.model_copy(update={"go": False, "model": name, "unfamiliarity": unfamiliarity})
+        assert most_cautious([go, stop]) is (stop if wins else go)
+
+
+def test_one_black_frame_in_training_lifts_no_limit(clear):
+    assert Limits.of(np.array([0 * clear[0], *clear])) == Limits.of(np.array(clear))
 
 
 def test_an_answer_survives_the_wire(model, ways):

@@ -5,6 +5,7 @@ import pytest
 from pitsight.errors import InputError
 from pitsight.items import Dataset
 from pitsight.traverse.dataset import picture_files, samples
+from pitsight_annotation.formats import task_of_labels
 
 
 def sort_into(folder, pictures, go="go", no_go="no_go"):
@@ -63,3 +64,10 @@ def test_doubtful_folders_are_refused_and_leave_nothing(workspace, ways, tmp_pat
     with pytest.raises(InputError, match=message):
         workspace.import_data(folder, "doubtful")
     assert workspace.store.keys("data") == []
+
+
+def test_boxes_in_a_folder_named_free_stay_a_cameras(ways, tmp_path):
+    folder = sort_into(tmp_path / "car park", ways["warehouse"][:4], "images/free", "images/busy")
+    assert task_of_labels(folder) == "traverse"
+    (folder / "annotations.json").write_text("{}")
+    assert task_of_labels(folder) == "camera"

@@ -9,7 +9,7 @@ from pitsight_annotation.traverse.outcomes import OutcomeSettings, outcomes
 TIMES = np.arange(0, 20, 0.1)
 
 
-def labels(speeds, at, commanded=None, turn_rates=0.0, cruise=1.0, times=TIMES, **rules):
+def labels(speeds, at, commanded=None, turn_rates=0.0, sideways=0.0, cruise=1.0, times=TIMES, **rules):
     def listed(values):
         return np.broadcast_to(values, times.shape).astype(float).tolist()
 
@@ -17,6 +17,7 @@ def labels(speeds, at, commanded=None, turn_rates=0.0, cruise=1.0, times=TIMES, 
         times_s=times.tolist(),
         speeds_mps=listed(speeds),
         turn_rates=listed(turn_rates),
+        sideways_mps=listed(sideways),
         commanded_mps=None if commanded is None else listed(commanded),
     )
     run = Run(name="run", cruise_mps=cruise, odometry=odometry, picture_times_s=at)
@@ -26,7 +27,7 @@ def labels(speeds, at, commanded=None, turn_rates=0.0, cruise=1.0, times=TIMES, 
 @pytest.mark.parametrize("cruise", [0.1, 1.0, 5.0])
 def test_a_stop_labels_what_came_just_before_it_at_any_speed(cruise):
     speeds, at = cruise * (TIMES < 10), [5, 7.5, 8.2, 8.6, 9.9, 11, 15]
-    assert labels(speeds, at, cruise, cruise=cruise) == ["go", "go", None, "no_go", "no_go", "no_go", "no_go"]
+    assert labels(speeds, at, cruise, cruise=cruise) == ["go", "go", None, "no_go", "no_go", "no_go", None]
     assert labels(speeds, at, cruise, cruise=cruise, margin_s=0)[2] == "go"
 
 
@@ -54,6 +55,16 @@ def test_foliage_that_slows_the_robot_is_go_and_the_reach_stays_a_distance():
 def test_a_wall_that_the_robot_turned_or_backed_away_from_is_not_go():
     assert labels(1, [5, 9, 12], turn_rates=(TIMES > 10) & (TIMES < 11)) == ["go", None, "go"]
     assert labels(np.where(TIMES < 10, 1, -1), [9, 12], np.where(TIMES < 10, 1, -1)) == [None, None]
+
+
+def test_a_sidestep_or_a_judder_is_not_go():
+    assert labels(1, [5, 9, 12], sideways=(TIMES > 10) & (TIMES < 11)) == ["go", None, "go"]
+    assert labels(0.3 * (TIMES % 0.6 < 0.3), [1, 2], 1) == [None, None]
+
+
+def test_a_bump_counts_though_the_robot_backs_off_at_once():
+    asked = np.where(TIMES < 10.15, 1, -1)
+    assert labels(np.where(abs(TIMES - 10.1) < 0.15, 0, asked), [9, 11], asked) == ["no_go", None]
 
 
 def test_nothing_is_known_beyond_the_odometry_or_over_a_hole_in_it():

@@ -7,7 +7,7 @@ from pitsight.camera.images import load_image
 from pitsight.errors import InputError
 from pitsight.ros.images import camera_topics, pixels_of
 from pitsight.traverse.dataset import picture_files, samples
-from tests.support.ros import robot_run, write_bag
+from tests.support.ros import START_S, robot_run, write_bag
 
 
 def stopped_at_ten(time_s):
@@ -43,12 +43,42 @@ def test_a_bag_is_labelled_from_its_odometry(workspace, tmp_path, name, how):
     assert "every stop will count" in recording.notes[-1]
 
 
-@pytest.mark.parametrize(("commands", "blocked"), [(stopped_at_ten, 0), (lambda time_s: 0.4, 13)])
+@pytest.mark.parametrize(("commands", "blocked"), [(stopped_at_ten, 0), (lambda time_s: 0.4, 6)])
 def test_commands_tell_a_chosen_stop_from_a_forced_one(workspace, tmp_path, commands, blocked):
     _, frames = labels(
         workspace, write_bag(tmp_path / "a.bag", robot_run(stopped_at_ten, 15, commands=commands))
     )
     assert sum(frame.label == "no_go" for frame in frames.values()) == blocked
+
+
+def spinning_wheels(time_s, topic, body):
+    if topic == "/odom" and time_s < START_S + 13:
+        body["twist"]["twist"]["linear"]["x"] = 0.4
+
+
+def slow_poses(time_s, topic, body):
+    if topic == "/odom":
+        body["pose"]["pose"]["position"]["y"] = 0.4 * min(int(time_s - START_S), 10)
+
+
+def frozen_stamps(time_s, topic, body):
+    if "image" in topic and time_s > START_S + 8:
+        body["header"]["stamp"] = {"sec": int(START_S) + 2, "nanosec": 0}
+
+
+def cut_picture(time_s, topic, body):
+    if "image" in topic and time_s > START_S + 14:
+        body["data"] = body["data"][:5]
+
+
+@pytest.mark.parametrize("spoil", [spinning_wheels, slow_poses, frozen_stamps, cut_picture])
+def test_a_flawed_bag_gives_no_wrong_label(workspace, tmp_path, spoil):
+    messages = robot_run(stopped_at_ten, 15)
+    for time_s, topic, _, body in messages:
+        spoil(time_s, topic, body)
+    _, frames = labels(workspace, write_bag(tmp_path / "a.bag", messages))
+    assert all((frame.label == "go") == (number < 16) for number, frame in frames.items())
+    assert {2, 14, 18} <= frames.keys()
 
 
 def test_a_long_drive_splits_into_blocks_with_gaps(workspace, tmp_path):

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 import torch
@@ -5,7 +7,9 @@ from scipy.spatial.distance import mahalanobis
 
 from pitsight.arrays import sigmoid
 from pitsight.catalog import Catalog
-from pitsight.errors import InputError
+from pitsight.errors import ConflictError, InputError
+from pitsight.evaluation import Evaluation
+from pitsight.promotion import plan_promotion
 from pitsight_training.traverse.album import Album
 from pitsight_training.traverse.calibration import HeldOut, most_rate
 from pitsight_training.traverse.evaluation import Row, figures
@@ -88,3 +92,24 @@ def test_gonet_has_the_papers_shapes():
 def test_wrong_settings_are_refused(workspace, values, has_base, message):
     with pytest.raises(InputError, match=message):
         training_settings(values, Catalog(workspace.store).model("vineyard-traverse") if has_base else None)
+
+
+@pytest.mark.parametrize(
+    ("rate", "message"), [(0.5, None), (5.0, "5.00 %, above the 1.00 %"), (None, "cannot show")]
+)
+def test_a_better_score_does_not_buy_more_false_gos(farm, rate, message):
+    name, starter = f"risky-{rate}", farm.catalog.model("warehouse-traverse")
+    for _ in range(2):
+        farm.catalog.add_model(starter.model_copy(update={"name": name}))
+    farm.promote(f"{name}:1")
+
+    def scores(asked):
+        return [
+            Evaluation.model_construct(
+                model=one.model, dataset=one.dataset, score=score, risks={"false-GO": risk}
+            )
+            for one, score, risk in zip(asked, (99, 90), (rate, 1.0), strict=True)
+        ]
+
+    with pytest.raises(ConflictError, match=message) if message else nullcontext():
+        assert plan_promotion(farm.catalog, f"{name}:2", "warehouse", False, scores).versions == [1, 2]
