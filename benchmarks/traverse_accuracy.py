@@ -24,6 +24,7 @@ if __name__ == "__main__":
             workspace.simulate(world, world, seed=1)
             print_dataset(workspace.annotate(world))
             print(f"Simulated and labelled in {time.perf_counter() - started:.0f} s.")
+        with suppress(TakenError):
             workspace.simulate(world, f"{world}-blocked", config=BLOCKED)
             workspace.annotate(f"{world}-blocked")
             workspace.annotate(f"{world}-blocked", name=f"{world}-no-margin", config={"margin_s": 0})

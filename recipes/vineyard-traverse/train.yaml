@@ -1,2 +1,2 @@
 recipe: patches-imagenet
-minutes: 22
+steps: 8000

@@ -106,7 +106,7 @@ def _rates(table: Floats) -> tuple[Floats, Floats, list[str]]:
         # The median takes out the jumps of a pose that is found anew.
         steady = ndimage.median_filter(posed, (1, window // 6 * 2 + 1), mode="nearest")
         return steady, turn_rates, ["The odometry's twist belies its poses, so speeds come from the poses."]
-    is_spinning = (by_twist > 2 * SLOWEST_MPS) & (abs(by_poses) < SPINNING * by_twist)
+    is_spinning = (np.minimum(twist[0], by_twist) > 2 * SLOWEST_MPS) & (abs(by_poses) < SPINNING * by_twist)
     twist[0, ndimage.maximum_filter1d(is_spinning, window // 2 + 1)] = 0
     note = "At times the wheels turn while the pose stands still. That counts as a stop."
     return twist, turn_rates, [note] * bool(is_spinning.any())

@@ -1,10 +1,13 @@
 """Teaching the default network's own branch, from balanced batches in varied light."""
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from pitsight.arrays import Array
+from pitsight.traverse.looks import SIZE
 from pitsight_training.loop import quick_floats
 from pitsight_training.muon import with_adam
 from pitsight_training.traverse.album import Album, as_images
@@ -12,6 +15,7 @@ from pitsight_training.traverse.patch_network import Cells
 from pitsight_training.traverse.settings import PatchTraining
 
 OUTERMOST = ("stem", "verdict", "places")
+NUDGE_PX = 2
 SMOOTHING = 0.004
 """It keeps the log-odds of sure pictures from growing without end."""
 
@@ -27,7 +31,7 @@ class CellLearner:
 
     def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
         drawn = np.concatenate([rng.choice(own, self._settings.batch // 2) for own in self._classes])
-        pictures = self._album.pictures[drawn]
+        pictures = np.stack([_nudged(self._album.pictures[index], rng) for index in drawn])
         pictures[::2] = pictures[::2, :, ::-1]
         images = _varied(as_images(torch.from_numpy(pictures).to(device)), rng)
         with quick_floats(device):
@@ -39,8 +43,16 @@ class CellLearner:
         return {"verdict": functional.binary_cross_entropy_with_logits(blocked, truth)}
 
 
+def _nudged(picture: Array, rng: np.random.Generator) -> Array:
+    """By too little to change what is in the way, and by whole pixels, which keeps thin stems sharp."""
+    left, top = rng.integers(2 * NUDGE_PX + 1, size=2)
+    return cv2.copyMakeBorder(picture, *(NUDGE_PX,) * 4, cv2.BORDER_REFLECT)[
+        top : top + SIZE, left : left + SIZE
+    ]
+
+
 def _varied(images: Tensor, rng: np.random.Generator) -> Tensor:
-    """In colour, contrast and noise. Nothing is moved, as the label depends on where things are."""
+    """In colour, contrast and noise."""
     count = len(images)
     grey, saturation = np.full((3, 3), 1 / 3), np.exp(rng.normal(0, 0.3, (count, 1, 1)))
     mixing = grey + saturation * (np.eye(3) - grey) + rng.normal(0, 0.05, (count, 3, 3))

@@ -42,7 +42,7 @@ class PatchTraining(TraverseTraining):
 
 
 class GonetTraining(TraverseTraining):
-    steps: int = Field(2400, ge=0)
+    steps: int = Field(1000, ge=0)
     """Of the GAN and then the inverse generator."""
     learning_rate: float = Field(2e-4, gt=0)
     beta1: float = Field(0.5, ge=0, lt=1)

@@ -15,6 +15,10 @@ FAR = 0.7
 """A picture is far beyond the training's when it has under this share of the least that they had."""
 STRAY = 0.3
 """Of the median."""
+FINE_PX, COARSE_PX = 1, 4
+"""Anything finer is left out, as noise and JPEG blocks fill it in the most blurred picture."""
+_DIAGONAL = np.diag([0.5, -1, 0.5])
+BENDS = np.array([[1.0, -2, 1]]), np.array([[1.0], [-2], [1]]), _DIAGONAL, _DIAGONAL[::-1].copy()
 
 
 def network_input(source: ImageSource, most_pixels: int = MAX_PIXELS) -> Array:
@@ -23,13 +27,20 @@ def network_input(source: ImageSource, most_pixels: int = MAX_PIXELS) -> Array:
 
 
 def looks(picture: Array) -> Floats:
-    """Its light, its room below white, and its fine detail as a share of its coarse detail."""
+    """Its light, its room below white, and its fine detail as a share of its coarse detail.
+
+    The detail is that of the poorest direction, as motion blurs only one.
+    """
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    # The finest band is left out, as noise and JPEG blocks fill it in the most blurred picture.
-    fine, middle, coarse = (cv2.blur(grey, (side, side)) for side in (2, 4, 12))
-    detail = cv2.norm(fine, middle, cv2.NORM_L1) / (cv2.norm(middle, coarse, cv2.NORM_L1) + 0.05 * grey.size)
     light = cv2.mean(grey)[0]
-    return np.array([light, 255 - light, detail])
+    return np.array([light, 255 - light, min(_detail(grey, FINE_PX) / (_detail(grey, COARSE_PX) + 0.1))])
+
+
+def _detail(grey: Array, scale_px: float) -> Floats:
+    """For each direction, the root mean square of the second derivative at that scale."""
+    smooth = cv2.GaussianBlur(grey, (0, 0), scale_px)
+    bends = [cv2.norm(cv2.filter2D(smooth, -1, bend)[4:-4, 4:-4]) for bend in BENDS]
+    return np.array(bends) * scale_px**2 / (SIZE - 8)
 
 
 class Limits(Record):
