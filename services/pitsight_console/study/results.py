@@ -102,10 +102,13 @@ class Study(Record):
     def summary(self) -> list[str]:
         seeds, iou = len({run.seed for run in self.runs}), self.runs[0].evaluation.iou
         spread = f"the mean ± the standard deviation over {seeds} {'folds' if self.folded else 'seeds'}"
+        spread = spread if seeds > 1 else "that of one seed"
         boxes = f"AP at IoU {iou}, as {spread}. The score is the mean AP, for a camera over IoU 0.5 to 0.95."
         lines = [boxes if iou else f"Each figure is {spread}."]
         lines += [
-            f"{run.variant}, seed {run.seed}: {note}" for run in self.runs for note in run.evaluation.notes
+            f"{run.variant} on {run.evaluation.dataset}, seed {run.seed}: {note}"
+            for run in self.runs
+            for note in run.evaluation.notes
         ]
         if self.folded:
             lines += pooled_lines({name: self._evaluations(name, self.folded) for name in self.variants})

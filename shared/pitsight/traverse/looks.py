@@ -40,7 +40,7 @@ def _detail(grey: Array, scale_px: float) -> Floats:
     """For each direction, the root mean square of the second derivative at that scale."""
     smooth = cv2.GaussianBlur(grey, (0, 0), scale_px)
     bends = [cv2.norm(cv2.filter2D(smooth, -1, bend)[4:-4, 4:-4]) for bend in BENDS]
-    return np.array(bends) * scale_px**2 / (SIZE - 8)
+    return np.array([bend * scale_px**2 / (SIZE - 8) for bend in bends])
 
 
 class Limits(Record):

@@ -12,7 +12,7 @@ from pitsight.catalog import DEFAULT_TRAVERSE_MODELS
 from pitsight.errors import PitsightError
 from pitsight.traverse import wire
 from pitsight.traverse.answers import most_cautious
-from pitsight.traverse.looks import Limits
+from pitsight.traverse.looks import Limits, looks
 from pitsight.traverse.predictor import TraversePredictor
 from pitsight.v1.image_pb2 import EncodedImage
 
@@ -59,6 +59,14 @@ def test_a_picture_far_from_the_training_is_no_go_at_any_threshold(model, clear,
         answer = model.traverse(to_jpeg(spoil(image)), min_score=0)
         assert (answer.go, answer.score) == (False, 0)
         assert answer.reason in reasons
+
+
+def test_motion_in_any_direction_takes_much_of_the_detail(clear):
+    for streak in (np.ones((1, 15)), np.ones((15, 1)), np.eye(11), np.eye(11)[::-1]):
+        kept = [
+            looks(cv2.filter2D(image, -1, streak / streak.sum()))[2] / looks(image)[2] for image in clear[::8]
+        ]
+        assert np.median(kept) < 0.55
 
 
 def test_any_size_and_form_of_a_picture_gets_the_same_answer(model, clear):
