@@ -75,7 +75,7 @@ class Overview:
                 label: np.log10(table[:, column] + 1) if name == "points" else table[:, column]
                 for label, table in self.measures.items()
             }
-            edges = _edges(np.concatenate([[], *own.values()]))
+            edges = bin_edges(np.concatenate([[], *own.values()]))
             for label, values in own.items():
                 axes.hist(values, edges, color=class_hex(self.dataset.classes.index(label)), alpha=0.6)
             axes.set(xlabel="log10 of the points" if name == "points" else name, ylabel="objects")
@@ -99,12 +99,12 @@ def overview_of(store: Readable, dataset: Dataset) -> Overview:
     return overview
 
 
-def _edges(values: Floats) -> Floats:
+def bin_edges(values: Floats) -> Floats:
     low, high = (values.min(), values.max()) if len(values) else (0, 1)
     margin = 0.5 if high - low < 1e-3 else 0
     return np.linspace(low - margin, high + margin, BINS + 1)
 
 
 def _bars(values: Floats) -> str:
-    counts = np.histogram(values, _edges(values))[0]
+    counts = np.histogram(values, bin_edges(values))[0]
     return "".join(BARS[level] for level in np.ceil(counts / counts.max() * (len(BARS) - 1)).astype(int))

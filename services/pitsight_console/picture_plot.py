@@ -10,12 +10,10 @@ from matplotlib.patches import Rectangle
 from pitsight.arrays import Array
 from pitsight.camera.answers import ImageAnswer
 from pitsight.camera.dataset import Sample
-from pitsight.camera.images import ImageSource, load_reduced, resized
+from pitsight.camera.images import ImageSource, shown
 from pitsight.palette import class_hex
 from pitsight.traverse.answers import TraverseAnswer
 from pitsight.traverse.heat import heat_map
-
-SHOWN_PX = 1280
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,11 @@ class PicturePanel:
     @classmethod
     def of(cls, answer: ImageAnswer, source: ImageSource, frame: int | None = None) -> Self:
         boxes = [(item.label, item.box, f"{item.label} {item.score:.2f}") for item in answer.detections]
-        return cls(_name(answer.source, frame), *_shown(source), answer.classes, boxes)
+        return cls(_name(answer.source, frame), *shown(source), answer.classes, boxes)
 
     @classmethod
     def judged(cls, answer: TraverseAnswer, source: ImageSource, frame: int | None = None) -> Self:
-        image, size = _shown(source)
+        image, size = shown(source)
         title = f"{_name(answer.source, frame)}\n{answer.verdict}, score {answer.score:.3f}"
         return cls(title, heat_map(image, answer), size, [], [])
 
@@ -43,11 +41,11 @@ class PicturePanel:
         frame = sample.frame
         title = ", ".join(filter(None, [frame.id[:30], frame.split, frame.weather, frame.time]))
         boxes = [(item.label, item.box, item.kind.replace("_", " ") or item.label) for item in frame.objects]
-        return cls(title, *_shown(sample.image_bytes()), classes, boxes)
+        return cls(title, *shown(sample.image_bytes()), classes, boxes)
 
     @property
     def aspect(self) -> float:
-        return min(max(self.size[1] / self.size[0], 0.3), 1.5) + 0.05
+        return min(max(self.size[1] / self.size[0], 0.3), 1.5) + 0.05 + 0.08 * self.title.count("\n")
 
     def draw(self, axes: Axes) -> None:
         axes.imshow(self.image, extent=(0, self.size[0], self.size[1], 0))
@@ -75,9 +73,3 @@ class PicturePanel:
 
 def _name(source: str | None, frame: int | None) -> str:
     return Path(source or "picture").name + ("" if frame is None else f", frame {frame}")
-
-
-def _shown(source: ImageSource) -> tuple[Array, tuple[int, int]]:
-    image, size = load_reduced(source, SHOWN_PX)
-    width, height = (max(round(side * min(SHOWN_PX / max(size), 1)), 1) for side in size)
-    return resized(image, width, height), size

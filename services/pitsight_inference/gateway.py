@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 import prometheus_client
 
@@ -15,9 +15,10 @@ from pitsight.catalog import (
 from pitsight.errors import ForbiddenError, InputError, LateError, PitsightError
 from pitsight.items import Model
 from pitsight.rpc.messages import merged
-from pitsight.rpc.status import code_of, error_of, no_answer
+from pitsight.rpc.status import CODES, code_of, error_of, no_answer
 from pitsight.tokens import Token
 from pitsight.v1 import inference_pb2 as pb
+from pitsight_inference.fleet_log import FleetLog
 from pitsight_inference.lineup import Lineup
 from pitsight_inference.pool import Pool
 
@@ -29,35 +30,44 @@ DEFAULT_MODELS = {
 }
 MOST_MODELS = 8
 LONGEST_WAIT_S = 60.0
+OUTCOMES = ("answered", "skipped", *(code.name.lower() for code in CODES.values()))
 
 SECONDS = prometheus_client.Histogram(
     "pitsight_detect_seconds",
     "From a frame's arrival to its answer",
-    ["model"],
+    ["model", "task"],
     buckets=(0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1, 5),
 )
 FRAMES = prometheus_client.Counter("pitsight_frames", "Frames, by what became of them", ["outcome"])
 
 
 class Gateway:
-    def __init__(self, lineup: Lineup, pool: Pool) -> None:
-        self._lineup, self._pool = lineup, pool
+    def __init__(self, lineup: Lineup, pool: Pool, fleet: FleetLog) -> None:
+        self._lineup, self._pool, self._fleet = lineup, pool, fleet
+        for outcome in OUTCOMES:
+            # Prometheus sees no rise in a counter that first appears at 1.
+            FRAMES.labels(outcome)
 
     async def answer(
         self, request: pb.DetectRequest, caller: Token, arrived: float
     ) -> pb.DetectStreamResponse:
+        data = request.SerializeToString()
         try:
-            answer = await self._answer_in_time(request, caller, arrived)
-        except PitsightError as error:
-            FRAMES.labels(code_of(error).name.lower()).inc()
+            answer, models = await self._answer_in_time(request, data, caller, arrived)
+        except (PitsightError, asyncio.CancelledError) as error:
+            cause = error if isinstance(error, PitsightError) else LateError("The caller stopped waiting.")
+            FRAMES.labels(code_of(cause).name.lower()).inc()
+            refusal = pb.DetectStreamResponse(no_answer=no_answer(cause))
+            self._fleet.ended(caller, request, len(data), refusal, [], arrived)
             raise
         FRAMES.labels("answered").inc()
+        self._fleet.ended(caller, request, len(data), answer, models, arrived)
         return answer
 
     async def stream(
         self, requests: AsyncIterator[pb.DetectStreamRequest], caller: Token
     ) -> AsyncIterator[pb.DetectStreamResponse]:
-        inbox = _Inbox(requests)
+        inbox = _Inbox(requests, lambda frame: self._fleet.skipped(caller, frame, frame.ByteSize()))
         try:
             while taken := await inbox.take():
                 request, arrived, skipped = taken
@@ -72,8 +82,8 @@ class Gateway:
             inbox.close()
 
     async def _answer_in_time(
-        self, request: pb.DetectRequest, caller: Token, arrived: float
-    ) -> pb.DetectStreamResponse:
+        self, request: pb.DetectRequest, data: bytes, caller: Token, arrived: float
+    ) -> tuple[pb.DetectStreamResponse, list[Model]]:
         default = DEFAULT_MODELS[request.WhichOneof("sensor") or "cloud"]
         references = list(dict.fromkeys(request.models[: MOST_MODELS + 1])) or default
         if len(request.models) > MOST_MODELS:
@@ -96,13 +106,11 @@ class Gateway:
         try:
             async with asyncio.timeout(left_s):
                 models = [await self._lineup.resolve(reference, caller) for reference in references]
-                data, distinct = request.SerializeToString(), {model.reference: model for model in models}
-                answers = await asyncio.gather(
-                    *(self._run(model, data, arrived) for model in distinct.values())
-                )
+                models = list({model.reference: model for model in models}.values())
+                answers = await asyncio.gather(*(self._run(model, data, arrived) for model in models))
         except TimeoutError:
             raise late from None
-        return merged(answers)
+        return merged(answers), models
 
     async def _run(self, model: Model, request: bytes, arrived: float) -> pb.DetectStreamResponse:
         if not self._pool.has(model) and model not in self._lineup.promoted():
@@ -112,14 +120,17 @@ class Gateway:
             raise error_of(outcome.no_answer.code, outcome.no_answer.reason)
         if not outcome.WhichOneof("outcome"):
             raise PitsightError("Triton returned nothing; check that its Python environment has NumPy 1.")
-        SECONDS.labels(model.reference).observe(time.monotonic() - arrived)
+        SECONDS.labels(model.reference, model.task).observe(time.monotonic() - arrived)
         return outcome
 
 
 class _Inbox:
     """Reads a stream as fast as it comes, and keeps only its newest frame."""
 
-    def __init__(self, requests: AsyncIterator[pb.DetectStreamRequest]) -> None:
+    def __init__(
+        self, requests: AsyncIterator[pb.DetectStreamRequest], on_skip: Callable[[pb.DetectRequest], None]
+    ) -> None:
+        self._on_skip = on_skip
         self._newest: tuple[pb.DetectStreamRequest, float] | None = None
         self._skipped = 0
         self._news = asyncio.Event()
@@ -144,5 +155,6 @@ class _Inbox:
             if self._newest:
                 self._skipped += 1
                 FRAMES.labels("skipped").inc()
+                self._on_skip(self._newest[0].frame)
             self._newest = (request, time.monotonic())
             self._news.set()

@@ -33,12 +33,13 @@ IN_FLIGHT = prometheus_client.Gauge("pitsight_frames_in_flight", "Frames that wa
 log = logging.getLogger(__name__)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Member:
     replica: Replica
     loaded: set[str] = field(default_factory=set)
     loading: dict[str, asyncio.Task[None]] = field(default_factory=dict)
     in_flight: int = 0
+    looks: int = 0
     crowded_until: float = 0.0
 
 
@@ -46,6 +47,7 @@ class Pool:
     def __init__(self, catalog: Catalog, settings: InferenceSettings) -> None:
         self._catalog, self._settings = catalog, settings
         self._members = {} if settings.triton else {"gateway": _Member(GatewayReplica(catalog, settings))}
+        self._leaving: list[_Member] = []
         self._used_at: dict[str, float] = {}
         self._failed_at: dict[str, float] = {}
         IN_FLIGHT.set_function(lambda: sum(member.in_flight for member in self._members.values()))
@@ -121,11 +123,14 @@ class Pool:
 
     async def _look(self, member: _Member) -> None:
         before = set(member.loaded)
+        member.looks += 1
         try:
             now = await member.replica.loaded()
         except UnavailableError:
             member.loaded -= before
             raise
+        finally:
+            member.looks -= 1
         # A load that ended meanwhile may be missing from the answer.
         member.loaded = now | (member.loaded - before)
 
@@ -154,7 +159,7 @@ class Pool:
     async def _discover(self) -> None:
         if not self._settings.triton:
             return
-        addresses = set()
+        addresses: dict[str, str] = {}
         for entry in self._settings.triton.split(","):
             host, _, port = entry.strip().rpartition(":")
             try:
@@ -166,8 +171,18 @@ class Pool:
                 return
             # One family only, or a replica with two addresses would count twice.
             family = min(entry[0] for entry in found)
-            addresses |= {address_of(str(entry[4][0]), int(port)) for entry in found if entry[0] == family}
-        for address in addresses - self._members.keys():
-            self._members[address] = _Member(TritonReplica(address, self._catalog, self._settings))
+            addresses |= {
+                address_of(str(entry[4][0]), int(port)): host for entry in found if entry[0] == family
+            }
+        for address in addresses.keys() - self._members.keys():
+            self._members[address] = _Member(
+                TritonReplica(address, addresses[address], self._catalog, self._settings)
+            )
         for address in self._members.keys() - addresses:
-            await self._members.pop(address).replica.close()
+            self._leaving.append(self._members.pop(address))
+        # A pod leaves DNS while it still answers, and closing would cancel the calls under way.
+        for member in [
+            member for member in self._leaving if not (member.in_flight or member.loading or member.looks)
+        ]:
+            self._leaving.remove(member)
+            await member.replica.close()

@@ -39,8 +39,16 @@ class Replica(Protocol):
 
 
 class TritonReplica:
-    def __init__(self, address: str, catalog: Catalog, settings: InferenceSettings) -> None:
-        self._client = triton.InferenceServerClient(address, channel_args=_channel_options())
+    def __init__(self, address: str, name: str, catalog: Catalog, settings: InferenceSettings) -> None:
+        """`name` is what its address was found under, and so what its certificate must show."""
+        self._client = triton.InferenceServerClient(
+            address,
+            ssl=bool(settings.services_ca),
+            root_certificates=settings.services_ca,
+            private_key=settings.services_key,
+            certificate_chain=settings.services_cert,
+            channel_args=[*_channel_options(), ("grpc.ssl_target_name_override", name)],
+        )
         self._catalog, self._instances = catalog, settings.instances
         self._headers = {SECRET_HEADER: settings.triton_secret.get_secret_value()}
 

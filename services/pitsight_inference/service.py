@@ -9,12 +9,14 @@ from functools import lru_cache
 from pitsight.catalog import Catalog
 from pitsight.rpc.messages import checked_request_id, item_message
 from pitsight.service.dispatcher import Dispatcher
+from pitsight.service.fleet import FleetState
 from pitsight.service.guard import Call
 from pitsight.service.routes import routes_of
 from pitsight.service.server import Application, Chore
 from pitsight.store import Store
 from pitsight.v1 import inference_pb2 as pb
 from pitsight_inference import bundles
+from pitsight_inference.fleet_log import WRITE_EVERY_S, FleetLog
 from pitsight_inference.gateway import Gateway
 from pitsight_inference.lineup import Lineup
 from pitsight_inference.pool import Pool
@@ -28,9 +30,11 @@ FOLLOW_EVERY_S, TIDY_EVERY_S = 0.5, 600.0
 
 
 class Inference:
-    def __init__(self, catalog: Catalog, lineup: Lineup, pool: Pool, jobs: Dispatcher) -> None:
+    def __init__(
+        self, catalog: Catalog, lineup: Lineup, pool: Pool, jobs: Dispatcher, fleet: FleetLog
+    ) -> None:
         self._catalog, self._lineup, self._jobs = catalog, lineup, jobs
-        self._gateway, self._promoter = Gateway(lineup, pool), Promoter(catalog, lineup, pool)
+        self._gateway, self._promoter = Gateway(lineup, pool, fleet), Promoter(catalog, lineup, pool)
         self._bundle = lru_cache(maxsize=8)(self._read_bundle)
 
     async def detect(self, request: pb.DetectRequest, call: Call) -> pb.DetectResponse:
@@ -81,12 +85,14 @@ def build(settings: InferenceSettings, store: Store) -> Application:
     catalog = Catalog(store)
     pool = Pool(catalog, settings)
     lineup, jobs = Lineup(catalog, pool), Dispatcher("inference", settings, store)
+    fleet = FleetLog(FleetState(settings.redis()))
     chores = [
+        Chore(WRITE_EVERY_S, fleet.write),
         jobs.chore,
         Chore(FOLLOW_EVERY_S, lambda: pool.tend(lineup.promoted())),
         Chore(FOLLOW_EVERY_S, lineup.refresh),
         Chore(TIDY_EVERY_S, lambda: asyncio.to_thread(bundles.withdraw_deleted, catalog)),
     ]
     return Application(
-        routes_of(pb.DESCRIPTOR, Inference(catalog, lineup, pool, jobs)), chores, lineup.is_ready
+        routes_of(pb.DESCRIPTOR, Inference(catalog, lineup, pool, jobs, fleet)), chores, lineup.is_ready
     )

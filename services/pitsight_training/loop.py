@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from pitsight.errors import PitsightError
-from pitsight.jobs import JobContext
+from pitsight.jobs import JobContext, JobRecords
 from pitsight_training.schedule import Progress, Schedule
 
 CHECKPOINT_EVERY_S = 10.0
@@ -119,6 +119,7 @@ class _Checkpoint:
             {"network": self.network.state_dict(), "optimisers": states, "progress": vars(progress)}, buffer
         )
         self.job.store.put(self.key, buffer.getvalue())
+        JobRecords(self.job.store).save_losses(self.job.job, self.stage, progress.history)
 
     def restore(self) -> Progress:
         if not self.job.store.exists(self.key):

@@ -73,7 +73,10 @@ def _plan_evaluation(catalog: Catalog, request: Evaluate) -> EvaluatePlan:
 
 
 def _train(plan: TrainPlan, job: JobContext) -> Model:
-    return job.catalog.add_model(task_module(plan.task).train(plan, job))
+    from pitsight_training.baseline import with_baseline
+
+    model = task_module(plan.task).train(plan, job)
+    return job.catalog.add_model(with_baseline(model, plan.datasets, job.catalog))
 
 
 def _evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:

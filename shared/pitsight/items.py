@@ -3,7 +3,7 @@
 import json
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
@@ -137,6 +137,14 @@ class Lineage(Record):
     """The model that it was fine-tuned from."""
 
 
+class Spread(NamedTuple):
+    """The 5th, 50th and 95th percentile."""
+
+    low: float
+    median: float
+    high: float
+
+
 class Model(Item):
     """One immutable version of a trained model."""
 
@@ -151,6 +159,8 @@ class Model(Item):
     metrics: dict[str, float]
     """On the validation split; empty if there was none."""
     lineage: Lineage
+    baseline: dict[str, Spread] = {}
+    """Of `pitsight.drift`'s measures, on frames like those that it learned from."""
 
     @property
     def reference(self) -> str:

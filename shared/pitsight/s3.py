@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TypeVar
 
 import urllib3
@@ -45,9 +46,12 @@ class S3Store:
         password: str,
         region: str = "us-east-1",
         patience_s: float = 6.0,
+        ca: Path | None = None,
     ) -> None:
         address = urllib3.util.parse_url(url)
-        pool = urllib3.PoolManager(timeout=urllib3.Timeout(connect=2, read=10), retries=False, maxsize=32)
+        pool = urllib3.PoolManager(
+            timeout=urllib3.Timeout(connect=2, read=10), retries=False, maxsize=32, ca_certs=ca and str(ca)
+        )
         self._client = Minio(
             address.netloc or url,
             user,
@@ -109,9 +113,12 @@ class S3Store:
         self._call(lambda: self._client.copy_object(self._bucket, checked_key(target), original))
 
     def keys(self, prefix: str) -> list[str]:
-        return sorted(
-            str(entry.object_name) for entry in self._list(f"{checked_key(prefix)}/", recursive=True)
-        )
+        return sorted(self.tags(prefix))
+
+    def tags(self, prefix: str) -> dict[str, str]:
+        """Every key below `prefix/`, with a tag that changes when its value does."""
+        entries = self._list(f"{checked_key(prefix)}/", recursive=True)
+        return {str(entry.object_name): str(entry.etag) for entry in entries}
 
     def folders(self, prefix: str) -> list[str]:
         entries = self._list(f"{checked_key(prefix)}/", recursive=False)

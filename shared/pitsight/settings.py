@@ -58,18 +58,23 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise InputError(f"{path} is over 1 MiB, which is too large for a settings file.")
-        values = yaml.safe_load(path.read_bytes())
+        return parse_yaml(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def parse_yaml(data: bytes, name: str) -> dict[str, Any]:
+    try:
+        values = yaml.safe_load(data)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}, is not valid YAML: {error.problem}.") from error
+        raise InputError(f"{name}, line {line}, is not valid YAML: {error.problem}.") from error
     except ValueError as error:
-        raise InputError(f"{path} has a value that is not valid YAML: {error}.") from error
+        raise InputError(f"{name} has a value that is not valid YAML: {error}.") from error
     except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not a YAML text file; save it as UTF-8 `key: value` lines.") from error
+        raise InputError(f"{name} is not a YAML text file; save it as UTF-8 `key: value` lines.") from error
     if not isinstance(values, dict | None):
-        raise InputError(f"{path} must hold `key: value` lines.")
+        raise InputError(f"{name} must hold `key: value` lines.")
     return values or {}
 
 

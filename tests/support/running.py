@@ -39,7 +39,7 @@ class System:
     def __init__(self, home, *options, **environment):
         self.home, self.folder, self.port = home, home / "server", free_port()
         self.address = f"127.0.0.1:{self.port}"
-        self._options, self._environment = options, environment
+        self._options, self._environment = (f"--dashboard-port={free_port()}", *options), environment
 
     def __enter__(self):
         self.process = subprocess.Popen(

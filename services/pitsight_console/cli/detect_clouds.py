@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pitsight.errors import BlindError
-from pitsight.lidar.answers import CloudAnswer, Search
+from pitsight.lidar.answers import CloudAnswer
 from pitsight.lidar.mounting import Mounting, levelled
 from pitsight.lidar.predictor import load_cloud
 from pitsight.ros.bags import is_bag, read_bag
@@ -70,29 +70,10 @@ def _print_answer(answer: CloudAnswer, title: str) -> None:
         across, up = answer.source_units_m
         print(f"Converted to metres from the file's units of {across:.6g} m across and {up:.6g} m up")
     for search in answer.searched:
-        print(_described(search))
+        print(search.sentence())
     if answer.detections:
         rows = (
             [item.label, *(round(value, 2) for value in (item.score, *item.box().tolist()))]
             for item in answer.detections
         )
         print_table(["class", "score", "x", "y", "z", "length", "width", "height", "yaw"], rows)
-
-
-def _described(search: Search) -> str:
-    if not search.classes:
-        return (
-            f"{search.model} looked for nothing, as no point lies where it can see; it needs the "
-            "sensor's frame"
-        )
-    looked = f"{search.model} looked only for {', '.join(search.classes)}"
-    if search.reach_m:
-        return f"{looked}, within {search.reach_m:g} m of the sensor"
-    blind = ""
-    if search.z_range_m:
-        low, high = search.z_range_m
-        blind = (
-            f"; blind to the {search.points_outside:,} points outside its window and z = {low:g} to "
-            f"{high:g} m"
-        )
-    return f"{looked}, and is trained to {search.range_m:g} m from the sensor{blind}"

@@ -32,9 +32,12 @@ def _server() -> "Server":
 
 @app.command()
 def up(
-    port: Annotated[int, Option(min=1, max=65535, help="The one gRPC port for users and vehicles.")] = 8470,
+    port: Annotated[int, Option(min=1, max=65534, help="The one gRPC port for users and vehicles.")] = 8470,
+    dashboard_port: Annotated[
+        int | None, Option(min=1, max=65535, help="For browsers.  [default: the next after --port]")
+    ] = None,
     host: Annotated[
-        str, Option(help="Any other than loopback needs TLS and an operator's token.")
+        str, Option(help="Any other than loopback needs TLS, and every caller a token.")
     ] = "127.0.0.1",
     triton: Annotated[bool, Option(help="Without Triton, the gateway predicts.")] = True,
     workers: Annotated[int, Option(min=1, max=8, help="For each queue. Training gets one more.")] = 1,
@@ -49,9 +52,17 @@ def up(
     from pitsight_console.up import system
     from pitsight_console.up.components import Options
 
-    system.up(
-        home().absolute() / "server", Options(host, port, triton, workers, tls_cert, tls_key, client_ca)
-    )
+    options = Options(host, port, dashboard_port or port + 1, triton, workers, tls_cert, tls_key, client_ca)
+    system.up(home().absolute() / "server", options)
+
+
+@app.command()
+def check() -> None:
+    """Run a small job and a detection through the server, and delete what they made."""
+    from pitsight_console.check import check_server
+
+    with _server() as server:
+        print(check_server(server))
 
 
 @app.command()

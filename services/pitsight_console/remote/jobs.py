@@ -1,6 +1,8 @@
 """A server's jobs."""
 
+import json
 import uuid
+from dataclasses import dataclass
 from datetime import timedelta
 
 from pitsight.errors import JobCancelledError, PitsightError, UnavailableError
@@ -8,7 +10,7 @@ from pitsight.jobs import Job
 from pitsight.jobs.context import Watcher
 from pitsight.jobs.requests import Reconstruct, Request
 from pitsight.rpc.connection import Connection
-from pitsight.rpc.messages import fill_message, job_of
+from pitsight.rpc.messages import fill_message, job_of, state_message
 from pitsight.v1 import jobs_pb2 as pb
 from pitsight.v1.inference_pb2 import ReconstructRequest
 from pitsight.v1.inference_pb2_grpc import InferenceServiceStub
@@ -16,6 +18,13 @@ from pitsight.v1.jobs_pb2_grpc import JobServiceStub
 from pitsight_console.remote.paging import pages
 
 COLLECT_S = 3600.0
+
+
+@dataclass(frozen=True)
+class JobPage:
+    jobs: list[Job]
+    following: str
+    state_counts: dict[str, int]
 
 
 class RemoteJobs:
@@ -67,8 +76,27 @@ class RemoteJobs:
         return job
 
     def all(self) -> list[Job]:
-        listed = pages(self._connection, self._stub.ListJobs, pb.ListJobsRequest())
+        listed = pages(self._connection, self._stub.ListJobs, pb.ListJobsRequest(page_size=1000))
         return sorted((job_of(job) for page in listed for job in page.jobs), key=lambda job: job.created)
+
+    def newest(
+        self, most: int, *, state: str = "", step: str = "", name: str = "", after: str = ""
+    ) -> JobPage:
+        """`name` is of what a job makes or scores, and `after` an earlier page's `following`."""
+        request = pb.ListJobsRequest(
+            page_size=most,
+            page_token=after,
+            step=step,
+            name=name,
+            state=state_message(state or "unspecified"),
+        )
+        page = self._connection.call(self._stub.ListJobs, request)
+        return JobPage([job_of(job) for job in page.jobs], page.next_page_token, dict(page.state_counts))
+
+    def in_full(self, job_id: str) -> tuple[Job, str, dict[str, list[dict[str, float]]]]:
+        """With its log, and the losses of each stage of a training."""
+        response = self._connection.call(self._stub.GetJob, pb.GetJobRequest(id=job_id))
+        return job_of(response.job), response.log, json.loads(response.losses_json)
 
     def get(self, job_id: str) -> Job:
         return job_of(self._connection.call(self._stub.GetJob, pb.GetJobRequest(id=job_id)).job)

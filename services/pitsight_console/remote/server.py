@@ -18,7 +18,7 @@ from pitsight.jobs.context import Watcher
 from pitsight.jobs.requests import Import, Request, Train
 from pitsight.promotion import Comparison
 from pitsight.removal import KEEP
-from pitsight.rpc.connection import Connection, File
+from pitsight.rpc.connection import PATIENCE_S, Connection, File
 from pitsight.rpc.messages import fill_message, item_of, kind_message
 from pitsight.rpc.transport import chunks
 from pitsight.settings import home
@@ -31,6 +31,7 @@ from pitsight.v1.training_pb2 import TrainRequest
 from pitsight.v1.training_pb2_grpc import TrainingServiceStub
 from pitsight.vehicle.download import Download
 from pitsight_console.embedded import Workspace
+from pitsight_console.remote.fleet import RemoteFleet
 from pitsight_console.remote.jobs import RemoteJobs
 from pitsight_console.remote.paging import pages
 from pitsight_console.remote.push import push_item
@@ -68,12 +69,15 @@ class Server(Commands):
         client_cert: File | None = None,
         client_key: File | None = None,
         watcher: Watcher | None = None,
+        patience_s: float = PATIENCE_S,
     ) -> None:
-        self._connection = Connection(address, token, ca, client_cert, client_key)
+        """`patience_s` is how long a call waits for a server that has gone down."""
+        self._connection = Connection(address, token, ca, client_cert, client_key, patience_s)
         self._watcher = watcher
         self._catalog = CatalogServiceStub(self._connection.channel)
         self._inference = InferenceServiceStub(self._connection.channel)
         self.jobs, self.tokens = RemoteJobs(self._connection, watcher), RemoteTokens(self._connection)
+        self.fleet = RemoteFleet(self._connection)
 
     def close(self) -> None:
         self._connection.close()
@@ -125,6 +129,9 @@ class Server(Commands):
 
         return load_bundle(Download(self._connection, reference).fetch())
 
+    def detect(self, request: inference_pb2.DetectRequest) -> inference_pb2.DetectResponse:
+        return self._connection.call(self._inference.Detect, request)
+
     def detector(
         self, models: Sequence[str], min_score: float | None, mounting: "Mounting | None" = None
     ) -> Detector:
@@ -149,9 +156,7 @@ class Server(Commands):
                 min_score=min_score,
                 mounting=wire.mounting_message(mounting) if mounting else None,
             )
-            return wire.answer_of(
-                self._connection.call(self._inference.Detect, request).answer, cloud, source
-            )
+            return wire.answer_of(self.detect(request).answer, cloud, source)
 
         return detect
 
@@ -167,9 +172,7 @@ class Server(Commands):
             if not (message := wire.exact_message(source)):
                 return detect_in(source, [for_pictures(pulled(model)) for model in models], min_score)
             request = inference_pb2.DetectRequest(image=message, models=models, min_score=min_score)
-            return wire.answer_of(
-                self._connection.call(self._inference.Detect, request).image_answer, source_name(source)
-            )
+            return wire.answer_of(self.detect(request).image_answer, source_name(source))
 
         return detect
 
@@ -182,7 +185,7 @@ class Server(Commands):
         def traverse(source: "ImageSource") -> "TraverseAnswer":
             way = image_pb2.EncodedImage(data=to_png(network_input(source)))
             request = inference_pb2.DetectRequest(way=way, models=models, min_score=min_score)
-            response = self._connection.call(self._inference.Detect, request)
+            response = self.detect(request)
             return wire.answer_of(response.traverse_answer, source_name(source))
 
         return traverse

@@ -33,5 +33,9 @@ class RemoteTokens:
             for token in page.tokens
         ]
 
+    def own_name(self) -> str:
+        """Raises unless this connection's token is an operator's."""
+        return self._connection.call(self._stub.GetCaller, pb.GetCallerRequest()).token.name
+
     def revoke(self, name: str) -> None:
         self._connection.call(self._stub.RevokeToken, pb.RevokeTokenRequest(name=name))

@@ -30,6 +30,9 @@ class Access:
         self._tokens.revoke(request.name)
         return pb.RevokeTokenResponse()
 
+    async def get_caller(self, request: pb.GetCallerRequest, call: Call) -> pb.GetCallerResponse:
+        return pb.GetCallerResponse(token=_message(call.caller))
+
 
 def _message(token: Token) -> pb.Token:
     message = pb.Token(name=token.name, role=pb.Role.Value(f"ROLE_{token.role.upper()}"))

@@ -1,10 +1,10 @@
 """Passing calls on to the four services, bytes untouched."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import grpc
@@ -19,6 +19,7 @@ from pitsight.service.server import StatusError
 from pitsight.service.settings import ServiceSettings
 from pitsight.v1 import annotation_pb2, capture_pb2, inference_pb2, training_pb2
 
+RENEW_AFTER_S = 5.0
 FILES = {
     "capture": capture_pb2,
     "annotation": annotation_pb2,
@@ -33,13 +34,12 @@ class ConsoleSettings(ServiceSettings):
     training: str
     inference: str
     """Each service's host:port."""
-    services_ca: Path | None = None
-    """Who signed their certificates. Beyond loopback they are reached by TLS alone."""
 
 
 class Forwarder:
     def __init__(self, settings: ConsoleSettings) -> None:
-        self._channels = {service: _channel(getattr(settings, service), settings) for service in FILES}
+        self._settings = settings
+        self._channels: dict[str, tuple[grpc.aio.Channel, float]] = {}
 
     def routes(self) -> list[Route]:
         return [
@@ -50,9 +50,18 @@ class Forwarder:
 
     async def ask(self, service: str, method: MethodDescriptor, request: bytes, call: Call) -> bytes:
         send: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes]
-        send = self._channels[service].unary_unary(path_of(method))
+        send = self._channel_to(service).unary_unary(path_of(method))
         with _passed_on(service):
             return await send(request, **_options(call))
+
+    def _channel_to(self, service: str) -> grpc.aio.Channel:
+        """One that fails is replaced, as gRPC waits up to two minutes before it looks a name up again."""
+        channel, made_at = self._channels.get(service, (None, 0.0))
+        is_failing = channel and channel.get_state() == grpc.ChannelConnectivity.TRANSIENT_FAILURE
+        if channel is None or (is_failing and time.monotonic() - made_at > RENEW_AFTER_S):
+            channel = _channel(getattr(self._settings, service), self._settings)
+            self._channels[service] = channel, time.monotonic()
+        return channel
 
     async def _forward(
         self, service: str, method: MethodDescriptor, requests: AsyncIterator[bytes], call: Call
@@ -61,7 +70,7 @@ class Forwarder:
             yield await self.ask(service, method, await only(requests), call)
             return
         stream: grpc.aio.StreamStreamCall[bytes, bytes]
-        stream = self._channels[service].stream_stream(path_of(method))(**_options(call))
+        stream = self._channel_to(service).stream_stream(path_of(method))(**_options(call))
         pump = asyncio.create_task(_pump(requests, stream))
         try:
             with _passed_on(service):
@@ -84,7 +93,7 @@ def _channel(address: str, settings: ConsoleSettings) -> grpc.aio.Channel:
     target, options = f"dns:///{address}", [*CLIENT_OPTIONS, ("grpc.lb_policy_name", "round_robin")]
     if is_loopback(address.rpartition(":")[0]) and not settings.services_ca:
         return grpc.aio.insecure_channel(target, options)
-    files = (settings.services_ca, settings.tls_key, settings.tls_cert)
+    files = (settings.services_ca, settings.services_key, settings.services_cert)
     credentials = grpc.ssl_channel_credentials(*(path.read_bytes() if path else None for path in files))
     return grpc.aio.secure_channel(target, credentials, options)
 

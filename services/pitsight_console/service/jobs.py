@@ -1,6 +1,8 @@
 """JobService."""
 
 import asyncio
+import json
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
@@ -13,7 +15,7 @@ from pitsight.jobs import Job
 from pitsight.jobs.board import Board
 from pitsight.jobs.requests import PIPELINE, Request, chained
 from pitsight.removal import KEEP, collect_leftovers
-from pitsight.rpc.messages import checked_request_id, fill_message, job_message, request_of
+from pitsight.rpc.messages import checked_request_id, fill_message, job_message, request_of, state_message
 from pitsight.rpc.transport import chunks
 from pitsight.service.guard import Call
 from pitsight.service.paging import page
@@ -22,14 +24,15 @@ from pitsight.store import Store, digest
 from pitsight.v1 import jobs_pb2 as pb
 from pitsight.v1 import resources_pb2
 from pitsight_console.service.forwarding import FILES, Forwarder
+from pitsight_console.service.job_index import JobIndex
 
 WATCH_EVERY_S = 0.25
 LONGEST_KEEP_S = 3e9
 
 
 class Jobs:
-    def __init__(self, store: Store, forwarder: Forwarder) -> None:
-        self._board, self._forwarder = Board(store), forwarder
+    def __init__(self, store: Store, index: JobIndex, forwarder: Forwarder) -> None:
+        self._board, self._index, self._forwarder = Board(store), index, forwarder
         self._records = self._board.records
 
     async def run_pipeline(self, request: pb.RunPipelineRequest, call: Call) -> pb.RunPipelineResponse:
@@ -53,12 +56,24 @@ class Jobs:
         return pb.RunPipelineResponse(jobs=jobs)
 
     def list_jobs(self, request: pb.ListJobsRequest, call: Call) -> pb.ListJobsResponse:
-        ids, following = page(self._records.ids(), request.page_size, request.page_token)
-        return pb.ListJobsResponse(jobs=map(job_message, self._records.read(ids)), next_page_token=following)
+        briefs = [
+            brief
+            for brief in self._index.current()
+            if request.step in ("", brief.step) and request.name in ("", brief.name)
+        ]
+        ids = {one.rank: one.id for one in briefs if request.state in (0, state_message(one.state))}
+        ranks, following = page(list(ids), request.page_size, request.page_token)
+        return pb.ListJobsResponse(
+            jobs=map(job_message, self._records.read([ids[rank] for rank in ranks])),
+            next_page_token=following,
+            state_counts=Counter(brief.state for brief in briefs),
+        )
 
     def get_job(self, request: pb.GetJobRequest, call: Call) -> pb.GetJobResponse:
         job, log = self._with_log(request.id)
-        return pb.GetJobResponse(job=job_message(job), log=log)
+        return pb.GetJobResponse(
+            job=job_message(job), log=log, losses_json=json.dumps(self._records.losses(job))
+        )
 
     async def watch_job(self, request: pb.WatchJobRequest, call: Call) -> AsyncIterator[pb.WatchJobResponse]:
         last, held = None, request.held_log_lines

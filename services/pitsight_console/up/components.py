@@ -5,23 +5,21 @@ import os
 import secrets
 import socket
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import grpc
 import redis
 import urllib3
-from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from pitsight.errors import ConflictError
-from pitsight.rpc.transport import CLIENT_OPTIONS
 from pitsight.s3 import S3Store
 from pitsight.store import FolderStore, digest
 from pitsight_console.up import install
 from pitsight_console.up.supervisor import Child
+from pitsight_inference.repository import prepare
 
 LOOPBACK = "127.0.0.1"
 BUCKET = S3_USER = "pitsight"
@@ -39,6 +37,11 @@ NOT_INHERITED = (
     "PITSIGHT_CLIENT_",
     "PITSIGHT_S3_",
     "PITSIGHT_TRITON",
+    "PITSIGHT_REDIS_",
+    "PITSIGHT_SERVICES_",
+    "PITSIGHT_INSIDE_",
+    "PITSIGHT_CA",
+    "PITSIGHT_OPERATOR_TOKEN",
 )
 
 
@@ -46,6 +49,7 @@ NOT_INHERITED = (
 class Options:
     host: str
     port: int
+    dashboard_port: int
     with_triton: bool
     workers: int
     tls_cert: Path | None
@@ -59,23 +63,34 @@ class Components:
         self._programs = install.conda_programs(*install.SERVERS)
         self._triton = install.triton() if options.with_triton else None
         self._secrets = _secrets(FolderStore(folder))
-        self._free_ports = _free_ports(options.port)
+        self._free_ports = _free_ports(options.port, options.dashboard_port)
         self.ports = {
-            name: next(self._free_ports) for name in ("minio", "redis", "triton", *QUEUES, "inference")
+            name: next(self._free_ports)
+            for name in ("minio", "redis", "triton", *QUEUES, "inference", "console")
         }
         self.metrics_ports: dict[str, int] = {}
         self._inherited = KEEP_FREED_MEMORY | {
             key: value for key, value in os.environ.items() if not key.startswith(NOT_INHERITED)
         }
+        self.operator_token = os.environ.get("PITSIGHT_OPERATOR_TOKEN") or self._secrets["operator"]
 
     def storage(self) -> list[Child]:
         return [self._minio(), self._redis()]
 
+    def scrape_targets(self) -> list[Mapping[str, object]]:
+        """As Prometheus reads them from a file."""
+        minio = {"component": "minio", "__metrics_path__": "/minio/v2/metrics/cluster"}
+        return [
+            {"targets": [self._address("minio")], "labels": minio},
+            *(
+                {"targets": [f"{LOOPBACK}:{port}"], "labels": {"component": name.rstrip("-0123456789")}}
+                for name, port in self.metrics_ports.items()
+            ),
+        ]
+
     def prepare_store(self) -> None:
         store = S3Store(f"http://{self._address('minio')}", BUCKET, S3_USER, self._secrets["minio"])
-        store.create_bucket()
-        # Triton will not start on a repository that has no key.
-        store.put("triton/README", b"The gateway keeps Triton's models here.")
+        prepare(store)
 
     def backends(self) -> list[Child]:
         return [self._triton_server(self._triton)] if self._triton else []
@@ -87,12 +102,15 @@ class Components:
             if self._triton
             else {}
         )
-        front = {
+        outside = {
             "HOST": options.host,
-            "PORT": options.port,
             "TLS_CERT": options.tls_cert,
             "TLS_KEY": options.tls_key,
             "CLIENT_CA": options.client_ca,
+        }
+        front = outside | {
+            "PORT": options.port,
+            "INSIDE_PORT": self.ports["console"],
             **{service.upper(): self._address(service) for service in (*QUEUES, "inference")},
         }
         # Training has one more, so that a long run does not hold up every evaluation and promotion.
@@ -104,11 +122,11 @@ class Components:
         return [
             self._service("inference", triton),
             *(self._service(queue, {}) for queue in QUEUES),
+            self._python("console", ["pitsight_console.service", "serve"], front),
             self._python(
-                "console",
-                ["pitsight_console.service", "serve"],
-                front,
-                partial(_listens, options.host, options.port),
+                "dashboard",
+                ["pitsight_console.dashboard"],
+                outside | {"PORT": options.dashboard_port, "CONSOLE": self._address("console")},
             ),
             *(self._worker(queue, number) for queue, number in workers),
         ]
@@ -122,6 +140,7 @@ class Components:
             "MINIO_ROOT_PASSWORD": self._secrets["minio"],
             "MINIO_UPDATE": "off",
             "MINIO_BROWSER": "off",
+            "MINIO_PROMETHEUS_AUTH_TYPE": "public",
         }
         flags = ["--quiet", "--json", "--address", self._address("minio"), "--certs-dir", "certs"]
         command: list[str | Path] = [self._programs / "minio", "server", *flags, self._folder / "minio"]
@@ -191,7 +210,7 @@ class Components:
             for path in Path("/dev/shm").glob(f"*{region}*"):
                 path.unlink(missing_ok=True)
 
-        is_ready = partial(_listens, LOOPBACK, self.ports["triton"])
+        is_ready = partial(_listens, self.ports["triton"])
         return Child(
             "triton",
             [triton.root / "bin" / "tritonserver", *arguments],
@@ -201,20 +220,12 @@ class Components:
         )
 
     def _service(self, name: str, settings: Mapping[str, object]) -> Child:
-        own = {"PORT": self.ports[name], **settings}
-        return self._python(
-            name, [f"pitsight_{name}", "serve"], own, partial(_is_serving, self._address(name))
-        )
+        return self._python(name, [f"pitsight_{name}", "serve"], {"PORT": self.ports[name], **settings})
 
     def _worker(self, queue: str, number: int) -> Child:
-        name = f"{queue}-worker-{number}"
-        return self._python(
-            name, [f"pitsight_{queue}", "work"], {}, lambda: _listens(LOOPBACK, self.metrics_ports[name])
-        )
+        return self._python(f"{queue}-worker-{number}", [f"pitsight_{queue}", "work"], {})
 
-    def _python(
-        self, name: str, module: list[str], own: Mapping[str, object], is_ready: Callable[[], bool]
-    ) -> Child:
+    def _python(self, name: str, module: list[str], own: Mapping[str, object]) -> Child:
         self.metrics_ports[name] = next(self._free_ports)
         settings = {
             "HOST": LOOPBACK,
@@ -224,18 +235,20 @@ class Components:
             "S3_USER": S3_USER,
             "S3_PASSWORD": self._secrets["minio"],
             "REDIS_URL": self._redis_url,
+            "OPERATOR_TOKEN": self.operator_token,
             **own,
         }
         environment = {f"PITSIGHT_{key}": str(value) for key, value in settings.items() if value}
+        is_ready = partial(_is_ok, f"http://{LOOPBACK}:{self.metrics_ports[name]}/ready")
         return Child(name, [sys.executable, "-m", *module], {**self._inherited, **environment}, is_ready)
 
 
-def require_free_port(host: str, port: int) -> None:
+def require_free_port(host: str, port: int, option: str) -> None:
     try:
         _bind(host, port)
     except OSError as error:
         raise ConflictError(
-            f"Cannot listen on {host}:{port} ({error.strerror}); choose another with --port."
+            f"Cannot listen on {host}:{port} ({error.strerror}); choose another with {option}."
         ) from None
 
 
@@ -244,27 +257,26 @@ def _bind(host: str, port: int) -> None:
     socket.create_server((host.strip("[]"), port), family=family).close()
 
 
-def _free_ports(front: int) -> Iterator[int]:
+def _free_ports(front: int, dashboard: int) -> Iterator[int]:
     """They follow from the front port, so they stay the same from run to run."""
     for port in range(FIRST_PORT + front % PORT_BLOCKS * PORTS_PER_BLOCK, 65536):
         with suppress(OSError):
-            if port != front:
+            if port not in (front, dashboard):
                 _bind(LOOPBACK, port)
                 yield port
 
 
 def _secrets(folder: FolderStore) -> dict[str, str]:
     with suppress(ConflictError):
-        made = {name: secrets.token_hex(20) for name in ("minio", "redis", "triton")}
+        made = {name: secrets.token_hex(20) for name in ("minio", "redis", "triton", "operator")}
         folder.put_new("secrets.json", json.dumps(made).encode())
     folder.path("secrets.json").chmod(0o600)
     kept: dict[str, str] = json.loads(folder.get("secrets.json"))
     return kept
 
 
-def _listens(host: str, port: int) -> bool:
-    reachable = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host.strip("[]"), host.strip("[]"))
-    with suppress(OSError), socket.create_connection((reachable, port), timeout=1):
+def _listens(port: int) -> bool:
+    with suppress(OSError), socket.create_connection((LOOPBACK, port), timeout=1):
         return True
     return False
 
@@ -272,11 +284,4 @@ def _listens(host: str, port: int) -> bool:
 def _is_ok(url: str) -> bool:
     with suppress(urllib3.exceptions.HTTPError):
         return urllib3.request("GET", url, timeout=1, retries=False).status == 200
-    return False
-
-
-def _is_serving(address: str) -> bool:
-    with suppress(grpc.RpcError), grpc.insecure_channel(address, CLIENT_OPTIONS) as channel:
-        status = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), timeout=1).status
-        return bool(status == health_pb2.HealthCheckResponse.SERVING)
     return False

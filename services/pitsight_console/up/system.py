@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
@@ -17,7 +18,7 @@ from pitsight_console.up.supervisor import Child, Supervisor
 
 START_S = 180.0
 LOOK_EVERY_S = 0.1
-STATE = "running.json"
+STATE, TARGETS = "running.json", "targets.json"
 
 
 def up(folder: Path, options: Options) -> None:
@@ -32,7 +33,8 @@ def up(folder: Path, options: Options) -> None:
             f"A system is running on {folder}; stop it, or set another PITSIGHT_HOME."
         ) from None
     with held:
-        require_free_port(options.host, options.port)
+        require_free_port(options.host, options.port, "--port")
+        require_free_port(options.host, options.dashboard_port, "--dashboard-port")
         _System(folder, options).run()
 
 
@@ -96,21 +98,35 @@ class _System:
     def _write_state(self) -> None:
         state = {
             "address": address_of(self._options.host, self._options.port),
+            "dashboard": self._dashboard_url,
             "ports": self._components.ports,
             "metrics_ports": self._components.metrics_ports,
             "pids": {child.name: child.process.pid for child in self._supervisor.children if child.process},
         }
         self._folder.put(STATE, json.dumps(state, indent=2).encode())
+        self._folder.put(TARGETS, json.dumps(self._components.scrape_targets(), indent=2).encode())
+
+    @property
+    def _dashboard_url(self) -> str:
+        options = self._options
+        return f"http{'s' * bool(options.tls_cert)}://{address_of(options.host, options.dashboard_port)}/"
 
     def _announce(self, seconds: float) -> None:
         options, ports, root = self._options, self._components.ports, self._folder.root
         address = address_of(options.host, options.port)
         shown = {name: port for name, port in ports.items() if options.with_triton or name != "triton"}
+        # A log must not get the token.
+        key = (
+            f"#token={quote(self._components.operator_token)}"
+            if sys.stdout.isatty()
+            else "  (sign in with PITSIGHT_OPERATOR_TOKEN, or else with the password 'operator')"
+        )
         lines = [
             f"Pitsight is ready after {seconds:.0f} s. Stop it with Ctrl-C.",
             f"  {'gRPC':<12}{address}{' (TLS)' if options.tls_cert else ''}",
+            f"  {'dashboard':<12}{self._dashboard_url}{key}",
             *(f"  {name:<12}{LOOPBACK}:{port}" for name, port in shown.items()),
-            f"  {'metrics':<12}ports in {root / STATE}",
+            f"  {'metrics':<12}{root / TARGETS}",
             f"  {'passwords':<12}{root / 'secrets.json'}",
             f"  {'logs':<12}{root / 'logs'}",
             f"In another shell: export PITSIGHT_SERVER={address}",

@@ -1,17 +1,9 @@
 """Taking some of many frames."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from pitsight.traverse.dataset import Sample
-
-_Item = TypeVar("_Item")
-
-
-def spread(items: Sequence[_Item], most: int) -> list[_Item]:
-    """Evenly, and in their order."""
-    count = min(len(items), most)
-    return [items[index * len(items) // count] for index in range(count)]
+from pitsight_training.thinning import spread
 
 
 def thinned(frames: Sequence[Sample], most_go: int, most_no_go: int) -> list[Sample]:

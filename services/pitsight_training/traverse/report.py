@@ -17,7 +17,7 @@ from pitsight.traverse.dataset import Sample, picture_files
 from pitsight.traverse.heat import heat_map
 from pitsight.traverse.looks import network_input
 from pitsight_training import pages
-from pitsight_training.traverse.choosing import spread
+from pitsight_training.thinning import spread
 
 TILES = 8
 
@@ -85,7 +85,7 @@ def _trade_off(scores: Floats, is_blocked: Mask, threshold: float) -> Any:
         trace(np.array(spread(np.unique(scores).tolist(), 2000)), "any threshold", "lines"),
         trace(np.array([threshold]), "the model's", "markers"),
     ]
-    axes = ({"title": f"{name} (%)", "type": "log", "dtick": 1} for name in ("False GO", "False NO GO"))
+    axes = ({"title": f"{name} (%)", "rangemode": "tozero"} for name in ("False GO", "False NO GO"))
     return pages.chart(traces, "One error against the other", *axes)
 
 

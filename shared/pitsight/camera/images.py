@@ -21,6 +21,7 @@ FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "TGA")
 MAX_PIXELS = 120_000_000
 MAX_FILE_BYTES = 1 << 30
 JPEG_QUALITY = 92
+SHOWN_PX = 1280
 TURNED_SIDEWAYS = (5, 6, 7, 8)
 ORIENTATION, PLANAR_CONFIGURATION, BITS_PER_SAMPLE = 0x0112, 0x011C, 0x0102
 UPRIGHT_BY = {
@@ -55,6 +56,13 @@ def load_reduced(
         return decode_reduced(read_bytes(Path(source)), str(source), longest, most_pixels)
     pixels = _pixels(source) if isinstance(source, Image.Image) else _rgb(np.asarray(source))
     return pixels, (pixels.shape[1], pixels.shape[0])
+
+
+def shown(source: ImageSource, most_pixels: int = MAX_PIXELS) -> tuple[Array, tuple[int, int]]:
+    """The picture at no more than a screen's size, and its full size."""
+    image, size = load_reduced(source, SHOWN_PX, most_pixels)
+    width, height = (max(round(side * min(SHOWN_PX / max(size), 1)), 1) for side in size)
+    return resized(image, width, height), size
 
 
 def load_alpha(source: ImageSource) -> Array | None:

@@ -140,6 +140,17 @@ class JobRecords:
         stamped = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} {line}"
         self.store.put(f"logs/{job.id}.txt", f"{self.log(job)}{stamped}\n".encode())
 
+    def losses(self, job: Job) -> dict[str, list[dict[str, float]]]:
+        """For each stage of a training so far, its mean loss terms with their steps."""
+        try:
+            stages: dict[str, list[dict[str, float]]] = json.loads(self.store.get(f"logs/{job.id}.json"))
+        except NotFoundError:
+            return {}
+        return stages
+
+    def save_losses(self, job: Job, stage: str, history: list[dict[str, float]]) -> None:
+        self.store.put(f"logs/{job.id}.json", json.dumps(self.losses(job) | {stage: history}).encode())
+
     def request_cancel(self, job: Job) -> None:
         self.store.put(f"{job.scratch}/cancel", b"")
 
@@ -148,6 +159,6 @@ class JobRecords:
 
     def delete(self, job: Job) -> None:
         """An item that it made stays; a report or partial results go."""
-        keys = [f"jobs/{job.id}.json", f"logs/{job.id}.txt", job.scratch]
+        keys = [f"jobs/{job.id}.json", f"logs/{job.id}.txt", f"logs/{job.id}.json", job.scratch]
         for key in keys if job.data in Catalog(self.store).owners() else [*keys, job.data]:
             self.store.delete(key)

@@ -82,6 +82,24 @@ class Search(Record):
     points_outside: int
     """Usable points beyond those heights, that reach, or an imported model's window."""
 
+    def sentence(self) -> str:
+        if not self.classes:
+            return (
+                f"{self.model} looked for nothing, as no point lies where it can see; it needs the "
+                "sensor's frame"
+            )
+        looked = f"{self.model} looked only for {', '.join(self.classes)}"
+        if self.reach_m:
+            return f"{looked}, within {self.reach_m:g} m of the sensor"
+        blind = ""
+        if self.z_range_m:
+            low, high = self.z_range_m
+            blind = (
+                f"; blind to the {self.points_outside:,} points outside its window and z = {low:g} to "
+                f"{high:g} m"
+            )
+        return f"{looked}, and is trained to {self.range_m:g} m from the sensor{blind}"
+
 
 class CloudAnswer(Record):
     source: str | None

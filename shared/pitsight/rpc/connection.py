@@ -38,7 +38,9 @@ class Connection:
         ca: File | None = None,
         client_cert: File | None = None,
         client_key: File | None = None,
+        patience_s: float = PATIENCE_S,
     ) -> None:
+        self._patience_s = patience_s
         self.address = (server or os.environ.get("PITSIGHT_SERVER") or f"127.0.0.1:{DEFAULT_PORT}").strip()
         parts = re.fullmatch(r"([\w.-]+|\[[0-9A-Fa-f:]+\]):(\d{1,5})", self.address)
         if not parts or not 0 < int(parts[2]) < 65536:
@@ -99,7 +101,7 @@ class Connection:
                 if failing_since is None or time.monotonic() - started > PATIENCE_S:
                     failing_since = time.monotonic()
                 known = self._has_answered or isinstance(error, LateError)
-                usual_s = PATIENCE_S if known else FIRST_CONTACT_S
+                usual_s = self._patience_s if known else min(FIRST_CONTACT_S, self._patience_s)
                 if time.monotonic() - failing_since >= (usual_s if patience_s is None else patience_s):
                     raise
             time.sleep(0.3)

@@ -50,12 +50,16 @@ def item_of(message: pb.Item) -> Any:
     return kind_of(message.kind).from_bytes(message.manifest_json.encode(), message.reference)
 
 
+def state_message(state: str) -> pb.JobState.ValueType:
+    return pb.JobState.Value(f"JOB_STATE_{state.upper()}")
+
+
 def job_message(job: Job) -> pb.Job:
     message = pb.Job(
         id=job.id,
         step=job.step,
         task=job.task,
-        state=pb.JobState.Value(f"JOB_STATE_{job.state.upper()}"),
+        state=state_message(job.state),
         progress=job.progress,
         note=job.note,
         record_json=job.model_dump_json(),

@@ -26,6 +26,7 @@ CLIENT_OPTIONS = [
     ("grpc.max_reconnect_backoff_ms", 1_000),
     # Despite its name, how long one attempt to connect may take.
     ("grpc.min_reconnect_backoff_ms", 5_000),
+    ("grpc.dns_min_time_between_resolutions_ms", 1_000),
     ("grpc.use_local_subchannel_pool", 1),
     # A proxy named in the environment would be handed loopback traffic too.
     ("grpc.enable_http_proxy", 0),

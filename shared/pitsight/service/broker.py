@@ -9,26 +9,22 @@ from typing import cast
 
 from celery import Celery
 from kombu.exceptions import OperationalError
-from redis import Redis, RedisError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+from redis import RedisError
 
 from pitsight.jobs import Job
 from pitsight.jobs.requests import REQUESTS
-from pitsight.service.settings import ServiceSettings
+from pitsight.service.settings import REDIS_TIMEOUTS, ServiceSettings
 
 RUN, HELP = "pitsight.run", "pitsight.help"
 MOST_HELPERS = 32
-TIMEOUTS = {"socket_timeout": 3, "socket_connect_timeout": 2}
 
 log = logging.getLogger(__name__)
 
 
 class Broker:
     def __init__(self, settings: ServiceSettings) -> None:
-        url, self._lease_s = settings.redis_url.get_secret_value(), settings.lease_s
-        self._redis = Redis.from_url(url, retry=Retry(NoBackoff(), 1), **TIMEOUTS)
-        self.celery = Celery("pitsight", broker=url, set_as_current=False)
+        self._redis, self._lease_s = settings.redis(), settings.lease_s
+        self.celery = Celery("pitsight", broker=settings.whole_redis_url(), set_as_current=False)
         self.celery.conf.update(
             task_acks_late=True,
             task_reject_on_worker_lost=True,
@@ -43,7 +39,7 @@ class Broker:
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,
-            broker_transport_options={**TIMEOUTS, "max_retries": 1, "socket_keepalive": True},
+            broker_transport_options={**REDIS_TIMEOUTS, "max_retries": 1, "socket_keepalive": True},
         )
 
     def dispatch(self, job: Job) -> None:

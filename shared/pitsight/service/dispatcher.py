@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,14 +54,17 @@ class Dispatcher:
     def sweep(self) -> None:
         """Send what Redis lacks, and take jobs back from workers that have gone silent."""
         jobs = self._board.open_jobs(self._service)
-        for state in ("queued", "running"):
-            OPEN_JOBS.labels(self._service, state).set(sum(job.state == state for job in jobs))
+        # A job that waits for another needs no worker yet.
+        held = {job.id for job in jobs if job.state == "queued" and not self._board.is_ready(job)}
+        states = Counter("waiting" if job.id in held else job.state for job in jobs)
+        for state in ("waiting", "queued", "running"):
+            OPEN_JOBS.labels(self._service, state).set(states[state])
         self._reclaim([job for job in jobs if job.state == "running"])
         waiting = self._broker.waiting(self._service) if jobs else None
         for job in sorted(jobs, key=lambda job: job.created):
             if job.has_ended:
                 self._board.close(job)
-            elif job.state == "queued" and not self._board.is_ready(job):
+            elif job.id in held:
                 self._board.follow_predecessor(job)
             elif job.state == "queued" and waiting is not None and job.id not in waiting:
                 self._broker.dispatch(job)

@@ -43,7 +43,7 @@ class Guard:
         self._known: dict[str, Token] = {}
         self._refreshing = asyncio.Lock()
         self._refreshes = 0
-        self.needs_token = not is_loopback(settings.host)
+        self.needs_token = not (is_loopback(settings.host) and is_loopback(settings.inside_host))
 
     async def refresh(self) -> None:
         """Callers that wait together share one look at the store, begun after all of them asked."""

@@ -7,15 +7,16 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from pitsight.errors import PitsightError
+from pitsight.errors import PitsightError, UnavailableError
 from pitsight.jobs.context import AnyStep
+from pitsight.s3 import S3Store
 from pitsight.service import job_process
 from pitsight.service.guard import require_tls
 from pitsight.service.logs import log_as_json
-from pitsight.service.server import Application, serve, serve_metrics
+from pitsight.service.probes import Probes
+from pitsight.service.server import Application, serve
 from pitsight.service.settings import ServiceSettings
 from pitsight.service.worker import Worker
-from pitsight.store import Store
 
 _Settings = TypeVar("_Settings", bound=ServiceSettings)
 
@@ -23,7 +24,7 @@ _Settings = TypeVar("_Settings", bound=ServiceSettings)
 def main(
     service: str,
     settings_type: type[_Settings],
-    build: Callable[[_Settings, Store], Application],
+    build: Callable[[_Settings, S3Store], Application],
     steps: Sequence[AnyStep] = (),
 ) -> None:
     parser = argparse.ArgumentParser(f"pitsight_{service}", description="Settings come from the environment.")
@@ -35,8 +36,7 @@ def main(
         if role == "job":
             job_process.run({step.request_type.step: step for step in steps}, settings)
         elif role == "work":
-            serve_metrics(settings)
-            Worker(service, settings).work()
+            Worker(service, settings).work(Probes(settings.metrics_host, settings.metrics_port))
         else:
             asyncio.run(_serve(settings, build))
     except PitsightError as error:
@@ -44,9 +44,17 @@ def main(
         sys.exit(1)
 
 
-async def _serve(settings: _Settings, build: Callable[[_Settings, Store], Application]) -> None:
+def await_bucket(store: S3Store) -> None:
+    """In a cluster everything starts at once."""
+    while True:
+        try:
+            return store.create_bucket()
+        except UnavailableError as error:
+            logging.getLogger(__name__).warning(str(error))
+
+
+async def _serve(settings: _Settings, build: Callable[[_Settings, S3Store], Application]) -> None:
     require_tls(settings.host, settings.tls_cert, settings.tls_key, settings.client_ca)
-    store = settings.store()
-    store.create_bucket()
-    serve_metrics(settings)
-    await serve(settings, store, build(settings, store))
+    probes, store = Probes(settings.metrics_host, settings.metrics_port), settings.store()
+    await_bucket(store)
+    await serve(settings, store, build(settings, store), probes)

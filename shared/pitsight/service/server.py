@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -23,7 +24,8 @@ from pitsight.errors import InputError, PitsightError, UnavailableError
 from pitsight.rpc.status import code_of, detail_of
 from pitsight.rpc.transport import REQUEST_ID_HEADER, SENTENCE_TRAILER, SERVER_OPTIONS, address_of
 from pitsight.service import logs
-from pitsight.service.guard import REFRESH_EVERY_S, Call, Guard
+from pitsight.service.guard import REFRESH_EVERY_S, Call, Guard, require_tls
+from pitsight.service.probes import Probes
 from pitsight.service.routes import Route, path_of, routes_of
 from pitsight.service.settings import ServiceSettings
 from pitsight.store import Store
@@ -62,7 +64,7 @@ class StatusError(Exception):
         self.code = code
 
 
-async def serve(settings: ServiceSettings, store: Store, application: Application) -> None:
+async def serve(settings: ServiceSettings, store: Store, application: Application, probes: Probes) -> None:
     """Run until SIGTERM or SIGINT, then let the calls under way finish."""
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
     loop.set_default_executor(ThreadPoolExecutor(THREADS))
@@ -71,19 +73,27 @@ async def serve(settings: ServiceSettings, store: Store, application: Applicatio
     guard.require_operator()
 
     services = sorted({route.method.containing_service.full_name for route in application.routes})
-    health = _Health(services, lambda: application.is_ready() and not stopping.is_set())
+
+    def is_ready() -> bool:
+        return application.is_ready() and not stopping.is_set()
+
+    health = _Health(services, is_ready)
+    ageing = [("grpc.max_connection_age_ms", 1000 * age_s)] if (age_s := settings.connection_age_s) else []
     calls = _Calls(guard)
-    server = grpc.aio.server(options=SERVER_OPTIONS, maximum_concurrent_rpcs=MAX_CALLS)
+    server = grpc.aio.server(options=SERVER_OPTIONS + ageing, maximum_concurrent_rpcs=MAX_CALLS)
     server.add_generic_rpc_handlers(
         [calls.handlers([*application.routes, *_standard_routes(health, services)])]
     )
-    _listen(server, settings)
+    _listen(server, settings.host, settings.port, settings.tls_cert, settings.tls_key, settings.client_ca)
+    if settings.inside_port:
+        files = settings.services_cert, settings.services_key, settings.services_ca
+        _listen(server, settings.inside_host, settings.inside_port, *files)
     await server.start()
+    probes.is_ready = is_ready
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stopping.set)
-    chores = [
-        asyncio.create_task(_repeat(c)) for c in (Chore(REFRESH_EVERY_S, guard.refresh), *application.chores)
-    ]
+    own = Chore(REFRESH_EVERY_S, guard.refresh), Chore(REFRESH_EVERY_S, probes.beat)
+    chores = [asyncio.create_task(_repeat(chore)) for chore in (*own, *application.chores)]
     log.info("listening", extra={"address": address_of(settings.host, settings.port)})
 
     await stopping.wait()
@@ -95,24 +105,17 @@ async def serve(settings: ServiceSettings, store: Store, application: Applicatio
     log.info("stopped")
 
 
-def serve_metrics(settings: ServiceSettings) -> None:
-    if settings.metrics_port:
-        try:
-            prometheus_client.start_http_server(settings.metrics_port, settings.metrics_host)
-        except OSError as error:
-            raise InputError(
-                f"Cannot serve metrics on port {settings.metrics_port}: {error.strerror}."
-            ) from error
-
-
-def _listen(server: grpc.aio.Server, settings: ServiceSettings) -> None:
-    address = address_of(settings.host, settings.port)
+def _listen(
+    server: grpc.aio.Server, host: str, port: int, cert: Path | None, key: Path | None, client_ca: Path | None
+) -> None:
+    require_tls(host, cert, key, client_ca)
+    address = address_of(host, port)
     try:
-        if settings.tls_cert and settings.tls_key:
+        if cert and key:
             # gRPC would report an unusable pair as a port that is taken.
-            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(settings.tls_cert, settings.tls_key, "")
-            pair = settings.tls_key.read_bytes(), settings.tls_cert.read_bytes()
-            clients = settings.client_ca.read_bytes() if settings.client_ca else None
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, "")
+            pair = key.read_bytes(), cert.read_bytes()
+            clients = client_ca.read_bytes() if client_ca else None
             server.add_secure_port(address, grpc.ssl_server_credentials([pair], clients, bool(clients)))
         else:
             server.add_insecure_port(address)
@@ -160,6 +163,7 @@ class _Calls:
 
     def _behaviour(self, route: Route) -> Any:
         name = route.method.name
+        CALLS.labels(name, StatusCode.UNAVAILABLE.name)
 
         async def behave(_: object, context: grpc.aio.ServicerContext[bytes, bytes]) -> None:
             headers = {key: str(value) for key, value in context.invocation_metadata() or ()}

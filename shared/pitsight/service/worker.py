@@ -18,12 +18,15 @@ from celery import signals
 from pitsight.errors import UnavailableError
 from pitsight.jobs import Job
 from pitsight.jobs.board import Board, LeaseLostError, Outcome
+from pitsight.jobs.requests import PIPELINE, Reconstruct, Request
 from pitsight.service import logs
 from pitsight.service.broker import HELP, RUN, Broker
 from pitsight.service.job_process import UNRENEWED_STATUS, Event, Order
+from pitsight.service.probes import Probes
 from pitsight.service.settings import ServiceSettings
 
 RENEW_EVERY_S = 0.5
+STEPS: list[type[Request]] = [*PIPELINE.values(), Reconstruct]
 
 STARTS = prometheus_client.Counter(
     "pitsight_job_starts", "Starts of jobs, by how they ended", ["step", "state"]
@@ -39,7 +42,7 @@ class Worker:
         self._stopping = threading.Event()
         self._helped: tuple[str, int] | None = None
 
-    def work(self) -> None:
+    def work(self, probes: Probes) -> None:
         """Until SIGTERM, on which a job under way is handed back, to resume from its checkpoint."""
         app = self._broker.celery
 
@@ -49,11 +52,19 @@ class Worker:
         def help_with(job_id: str, start: int, shards: int) -> None:
             self._guarded(self._help, job_id, start, shards)
 
+        def began(**_: object) -> None:
+            probes.is_ready = lambda: not self._stopping.is_set()
+            log.info("listening")
+
+        for step in (kind.step for kind in STEPS if kind.service == self._service):
+            for state in ("queued", "failed", "cancelled", "succeeded"):
+                # Prometheus sees no rise in a counter that first appears at 1.
+                STARTS.labels(step, state)
         app.task(run, name=RUN)
         app.task(help_with, name=HELP)
         signals.setup_logging.connect(lambda **_: None, weak=False)
         signals.worker_shutting_down.connect(lambda **_: self._stopping.set(), weak=False)
-        signals.worker_ready.connect(lambda **_: log.info("listening"), weak=False)
+        signals.worker_ready.connect(began, weak=False)
         app.Worker(
             hostname=f"{self._service}-{os.getpid()}@{socket.gethostname()}",
             queues=[self._service],

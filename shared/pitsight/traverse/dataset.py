@@ -57,12 +57,13 @@ class Sample:
 
 def samples(store: Readable, dataset: Dataset, split: Split | None = None) -> list[Sample]:
     """The frames of one split, or of all."""
-    return [
-        Sample(frame, pack_key(dataset.data, index))
-        for index in range(len(dataset.sites))
-        for frame in LabelledSite.model_validate_json(store.get(dataset.key(f"sites/{index}.json"))).frames
-        if split in (None, frame.split)
-    ]
+    sites = (site_samples(store, dataset, index) for index in range(len(dataset.sites)))
+    return [sample for site in sites for sample in site if split in (None, sample.frame.split)]
+
+
+def site_samples(store: Readable, dataset: Dataset, index: int) -> list[Sample]:
+    site = LabelledSite.model_validate_json(store.get(dataset.key(f"sites/{index}.json")))
+    return [Sample(frame, pack_key(dataset.data, index)) for frame in site.frames]
 
 
 def picture_files(store: Readable, chosen: Sequence[Sample]) -> Iterator[bytes]:

@@ -25,15 +25,15 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18pitsight/v1/access.proto\x12\x0bpitsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"g\n\x05Token\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x04role\x18\x02 \x01(\x0e\x32\x11.pitsight.v1.Role\x12/\n\x0b\x63reate_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"Z\n\x12\x43reateTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x04role\x18\x02 \x01(\x0e\x32\x11.pitsight.v1.Role\x12\x15\n\rsecret_sha256\x18\x03 \x01(\t\"8\n\x13\x43reateTokenResponse\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.pitsight.v1.Token\":\n\x11ListTokensRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"Q\n\x12ListTokensResponse\x12\"\n\x06tokens\x18\x01 \x03(\x0b\x32\x12.pitsight.v1.Token\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\"\n\x12RevokeTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse*A\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x10\n\x0cROLE_VEHICLE\x10\x01\x12\x11\n\rROLE_OPERATOR\x10\x02\x32\x82\x02\n\rAccessService\x12P\n\x0b\x43reateToken\x12\x1f.pitsight.v1.CreateTokenRequest\x1a .pitsight.v1.CreateTokenResponse\x12M\n\nListTokens\x12\x1e.pitsight.v1.ListTokensRequest\x1a\x1f.pitsight.v1.ListTokensResponse\x12P\n\x0bRevokeToken\x12\x1f.pitsight.v1.RevokeTokenRequest\x1a .pitsight.v1.RevokeTokenResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18pitsight/v1/access.proto\x12\x0bpitsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"g\n\x05Token\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x04role\x18\x02 \x01(\x0e\x32\x11.pitsight.v1.Role\x12/\n\x0b\x63reate_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"Z\n\x12\x43reateTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x04role\x18\x02 \x01(\x0e\x32\x11.pitsight.v1.Role\x12\x15\n\rsecret_sha256\x18\x03 \x01(\t\"8\n\x13\x43reateTokenResponse\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.pitsight.v1.Token\":\n\x11ListTokensRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"Q\n\x12ListTokensResponse\x12\"\n\x06tokens\x18\x01 \x03(\x0b\x32\x12.pitsight.v1.Token\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\"\n\x12RevokeTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse\"\x12\n\x10GetCallerRequest\"6\n\x11GetCallerResponse\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.pitsight.v1.Token*A\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x10\n\x0cROLE_VEHICLE\x10\x01\x12\x11\n\rROLE_OPERATOR\x10\x02\x32\xce\x02\n\rAccessService\x12P\n\x0b\x43reateToken\x12\x1f.pitsight.v1.CreateTokenRequest\x1a .pitsight.v1.CreateTokenResponse\x12M\n\nListTokens\x12\x1e.pitsight.v1.ListTokensRequest\x1a\x1f.pitsight.v1.ListTokensResponse\x12P\n\x0bRevokeToken\x12\x1f.pitsight.v1.RevokeTokenRequest\x1a .pitsight.v1.RevokeTokenResponse\x12J\n\tGetCaller\x12\x1d.pitsight.v1.GetCallerRequest\x1a\x1e.pitsight.v1.GetCallerResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pitsight.v1.access_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ROLE']._serialized_start=531
-  _globals['_ROLE']._serialized_end=596
+  _globals['_ROLE']._serialized_start=607
+  _globals['_ROLE']._serialized_end=672
   _globals['_TOKEN']._serialized_start=74
   _globals['_TOKEN']._serialized_end=177
   _globals['_CREATETOKENREQUEST']._serialized_start=179
@@ -48,6 +48,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REVOKETOKENREQUEST']._serialized_end=506
   _globals['_REVOKETOKENRESPONSE']._serialized_start=508
   _globals['_REVOKETOKENRESPONSE']._serialized_end=529
-  _globals['_ACCESSSERVICE']._serialized_start=599
-  _globals['_ACCESSSERVICE']._serialized_end=857
+  _globals['_GETCALLERREQUEST']._serialized_start=531
+  _globals['_GETCALLERREQUEST']._serialized_end=549
+  _globals['_GETCALLERRESPONSE']._serialized_start=551
+  _globals['_GETCALLERRESPONSE']._serialized_end=605
+  _globals['_ACCESSSERVICE']._serialized_start=675
+  _globals['_ACCESSSERVICE']._serialized_end=1009
 # @@protoc_insertion_point(module_scope)

@@ -50,6 +50,11 @@ class AccessServiceStub:
                 request_serializer=pitsight_dot_v1_dot_access__pb2.RevokeTokenRequest.SerializeToString,
                 response_deserializer=pitsight_dot_v1_dot_access__pb2.RevokeTokenResponse.FromString,
                 _registered_method=True)
+        self.GetCaller = channel.unary_unary(
+                '/pitsight.v1.AccessService/GetCaller',
+                request_serializer=pitsight_dot_v1_dot_access__pb2.GetCallerRequest.SerializeToString,
+                response_deserializer=pitsight_dot_v1_dot_access__pb2.GetCallerResponse.FromString,
+                _registered_method=True)
 
 
 class AccessServiceServicer:
@@ -77,6 +82,13 @@ class AccessServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetCaller(self, request, context):
+        """Say whose token this is. It needs an operator's, and works while the store is down.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AccessServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -94,6 +106,11 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     servicer.RevokeToken,
                     request_deserializer=pitsight_dot_v1_dot_access__pb2.RevokeTokenRequest.FromString,
                     response_serializer=pitsight_dot_v1_dot_access__pb2.RevokeTokenResponse.SerializeToString,
+            ),
+            'GetCaller': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCaller,
+                    request_deserializer=pitsight_dot_v1_dot_access__pb2.GetCallerRequest.FromString,
+                    response_serializer=pitsight_dot_v1_dot_access__pb2.GetCallerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -178,6 +195,33 @@ class AccessService:
             '/pitsight.v1.AccessService/RevokeToken',
             pitsight_dot_v1_dot_access__pb2.RevokeTokenRequest.SerializeToString,
             pitsight_dot_v1_dot_access__pb2.RevokeTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCaller(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/pitsight.v1.AccessService/GetCaller',
+            pitsight_dot_v1_dot_access__pb2.GetCallerRequest.SerializeToString,
+            pitsight_dot_v1_dot_access__pb2.GetCallerResponse.FromString,
             options,
             channel_credentials,
             insecure,

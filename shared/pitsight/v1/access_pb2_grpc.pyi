@@ -39,6 +39,8 @@ class AccessServiceStub:
     """List the tokens, by name."""
     RevokeToken: _grpc.UnaryUnaryMultiCallable[_access_pb2.RevokeTokenRequest, _access_pb2.RevokeTokenResponse]
     """End a token's use, open streams included, within seconds."""
+    GetCaller: _grpc.UnaryUnaryMultiCallable[_access_pb2.GetCallerRequest, _access_pb2.GetCallerResponse]
+    """Say whose token this is. It needs an operator's, and works while the store is down."""
 
 @_typing.type_check_only
 class AccessServiceAsyncStub(AccessServiceStub):
@@ -51,6 +53,8 @@ class AccessServiceAsyncStub(AccessServiceStub):
     """List the tokens, by name."""
     RevokeToken: _aio.UnaryUnaryMultiCallable[_access_pb2.RevokeTokenRequest, _access_pb2.RevokeTokenResponse]  # type: ignore[assignment]
     """End a token's use, open streams included, within seconds."""
+    GetCaller: _aio.UnaryUnaryMultiCallable[_access_pb2.GetCallerRequest, _access_pb2.GetCallerResponse]  # type: ignore[assignment]
+    """Say whose token this is. It needs an operator's, and works while the store is down."""
 
 class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
     """Hands out and revokes tokens. Send one as the metadata "authorization: Bearer SECRET"."""
@@ -78,5 +82,13 @@ class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.RevokeTokenResponse, _abc.Awaitable[_access_pb2.RevokeTokenResponse]]:
         """End a token's use, open streams included, within seconds."""
+
+    @_abc_1.abstractmethod
+    def GetCaller(
+        self,
+        request: _access_pb2.GetCallerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.GetCallerResponse, _abc.Awaitable[_access_pb2.GetCallerResponse]]:
+        """Say whose token this is. It needs an operator's, and works while the store is down."""
 
 def add_AccessServiceServicer_to_server(servicer: AccessServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -29,49 +29,53 @@ from pitsight.v1 import resources_pb2 as pitsight_dot_v1_dot_resources__pb2
 from pitsight.v1 import training_pb2 as pitsight_dot_v1_dot_training__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16pitsight/v1/jobs.proto\x12\x0bpitsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cpitsight/v1/annotation.proto\x1a\x19pitsight/v1/capture.proto\x1a\x1bpitsight/v1/resources.proto\x1a\x1apitsight/v1/training.proto\"\xe2\x01\n\x12RunPipelineRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12.\n\x08simulate\x18\x02 \x01(\x0b\x32\x1c.pitsight.v1.SimulateRequest\x12.\n\x08\x61nnotate\x18\x03 \x01(\x0b\x32\x1c.pitsight.v1.AnnotateRequest\x12(\n\x05train\x18\x04 \x01(\x0b\x32\x19.pitsight.v1.TrainRequest\x12.\n\x08\x65valuate\x18\x05 \x01(\x0b\x32\x1c.pitsight.v1.EvaluateRequest\"5\n\x13RunPipelineResponse\x12\x1e\n\x04jobs\x18\x01 \x03(\x0b\x32\x10.pitsight.v1.Job\"8\n\x0fListJobsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"K\n\x10ListJobsResponse\x12\x1e\n\x04jobs\x18\x01 \x03(\x0b\x32\x10.pitsight.v1.Job\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"<\n\x0eGetJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.pitsight.v1.Job\x12\x0b\n\x03log\x18\x02 \x01(\t\"5\n\x0fWatchJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x16\n\x0eheld_log_lines\x18\x02 \x01(\x04\"H\n\x10WatchJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.pitsight.v1.Job\x12\x15\n\rnew_log_lines\x18\x02 \x03(\t\"\x1e\n\x10\x43\x61ncelJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x13\n\x11\x43\x61ncelJobResponse\"\x1d\n\x0fRetryJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x12\n\x10RetryJobResponse\"\x1e\n\x10\x44\x65leteJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x13\n\x11\x44\x65leteJobResponse\"-\n\x11ReadReportRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\"\"\n\x12ReadReportResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"B\n\x17\x43ollectLeftoversRequest\x12\'\n\x04keep\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"\'\n\x18\x43ollectLeftoversResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t2\xc8\x05\n\nJobService\x12P\n\x0bRunPipeline\x12\x1f.pitsight.v1.RunPipelineRequest\x1a .pitsight.v1.RunPipelineResponse\x12G\n\x08ListJobs\x12\x1c.pitsight.v1.ListJobsRequest\x1a\x1d.pitsight.v1.ListJobsResponse\x12\x41\n\x06GetJob\x12\x1a.pitsight.v1.GetJobRequest\x1a\x1b.pitsight.v1.GetJobResponse\x12I\n\x08WatchJob\x12\x1c.pitsight.v1.WatchJobRequest\x1a\x1d.pitsight.v1.WatchJobResponse0\x01\x12J\n\tCancelJob\x12\x1d.pitsight.v1.CancelJobRequest\x1a\x1e.pitsight.v1.CancelJobResponse\x12G\n\x08RetryJob\x12\x1c.pitsight.v1.RetryJobRequest\x1a\x1d.pitsight.v1.RetryJobResponse\x12J\n\tDeleteJob\x12\x1d.pitsight.v1.DeleteJobRequest\x1a\x1e.pitsight.v1.DeleteJobResponse\x12O\n\nReadReport\x12\x1e.pitsight.v1.ReadReportRequest\x1a\x1f.pitsight.v1.ReadReportResponse0\x01\x12_\n\x10\x43ollectLeftovers\x12$.pitsight.v1.CollectLeftoversRequest\x1a%.pitsight.v1.CollectLeftoversResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16pitsight/v1/jobs.proto\x12\x0bpitsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cpitsight/v1/annotation.proto\x1a\x19pitsight/v1/capture.proto\x1a\x1bpitsight/v1/resources.proto\x1a\x1apitsight/v1/training.proto\"\xe2\x01\n\x12RunPipelineRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12.\n\x08simulate\x18\x02 \x01(\x0b\x32\x1c.pitsight.v1.SimulateRequest\x12.\n\x08\x61nnotate\x18\x03 \x01(\x0b\x32\x1c.pitsight.v1.AnnotateRequest\x12(\n\x05train\x18\x04 \x01(\x0b\x32\x19.pitsight.v1.TrainRequest\x12.\n\x08\x65valuate\x18\x05 \x01(\x0b\x32\x1c.pitsight.v1.EvaluateRequest\"5\n\x13RunPipelineResponse\x12\x1e\n\x04jobs\x18\x01 \x03(\x0b\x32\x10.pitsight.v1.Job\"z\n\x0fListJobsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12$\n\x05state\x18\x03 \x01(\x0e\x32\x15.pitsight.v1.JobState\x12\x0c\n\x04step\x18\x04 \x01(\t\x12\x0c\n\x04name\x18\x05 \x01(\t\"\xc5\x01\n\x10ListJobsResponse\x12\x1e\n\x04jobs\x18\x01 \x03(\x0b\x32\x10.pitsight.v1.Job\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x44\n\x0cstate_counts\x18\x03 \x03(\x0b\x32..pitsight.v1.ListJobsResponse.StateCountsEntry\x1a\x32\n\x10StateCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"Q\n\x0eGetJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.pitsight.v1.Job\x12\x0b\n\x03log\x18\x02 \x01(\t\x12\x13\n\x0blosses_json\x18\x03 \x01(\t\"5\n\x0fWatchJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x16\n\x0eheld_log_lines\x18\x02 \x01(\x04\"H\n\x10WatchJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.pitsight.v1.Job\x12\x15\n\rnew_log_lines\x18\x02 \x03(\t\"\x1e\n\x10\x43\x61ncelJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x13\n\x11\x43\x61ncelJobResponse\"\x1d\n\x0fRetryJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x12\n\x10RetryJobResponse\"\x1e\n\x10\x44\x65leteJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x13\n\x11\x44\x65leteJobResponse\"-\n\x11ReadReportRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\"\"\n\x12ReadReportResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"B\n\x17\x43ollectLeftoversRequest\x12\'\n\x04keep\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"\'\n\x18\x43ollectLeftoversResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t2\xc8\x05\n\nJobService\x12P\n\x0bRunPipeline\x12\x1f.pitsight.v1.RunPipelineRequest\x1a .pitsight.v1.RunPipelineResponse\x12G\n\x08ListJobs\x12\x1c.pitsight.v1.ListJobsRequest\x1a\x1d.pitsight.v1.ListJobsResponse\x12\x41\n\x06GetJob\x12\x1a.pitsight.v1.GetJobRequest\x1a\x1b.pitsight.v1.GetJobResponse\x12I\n\x08WatchJob\x12\x1c.pitsight.v1.WatchJobRequest\x1a\x1d.pitsight.v1.WatchJobResponse0\x01\x12J\n\tCancelJob\x12\x1d.pitsight.v1.CancelJobRequest\x1a\x1e.pitsight.v1.CancelJobResponse\x12G\n\x08RetryJob\x12\x1c.pitsight.v1.RetryJobRequest\x1a\x1d.pitsight.v1.RetryJobResponse\x12J\n\tDeleteJob\x12\x1d.pitsight.v1.DeleteJobRequest\x1a\x1e.pitsight.v1.DeleteJobResponse\x12O\n\nReadReport\x12\x1e.pitsight.v1.ReadReportRequest\x1a\x1f.pitsight.v1.ReadReportResponse0\x01\x12_\n\x10\x43ollectLeftovers\x12$.pitsight.v1.CollectLeftoversRequest\x1a%.pitsight.v1.CollectLeftoversResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pitsight.v1.jobs_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_LISTJOBSRESPONSE_STATECOUNTSENTRY']._loaded_options = None
+  _globals['_LISTJOBSRESPONSE_STATECOUNTSENTRY']._serialized_options = b'8\001'
   _globals['_RUNPIPELINEREQUEST']._serialized_start=186
   _globals['_RUNPIPELINEREQUEST']._serialized_end=412
   _globals['_RUNPIPELINERESPONSE']._serialized_start=414
   _globals['_RUNPIPELINERESPONSE']._serialized_end=467
   _globals['_LISTJOBSREQUEST']._serialized_start=469
-  _globals['_LISTJOBSREQUEST']._serialized_end=525
-  _globals['_LISTJOBSRESPONSE']._serialized_start=527
-  _globals['_LISTJOBSRESPONSE']._serialized_end=602
-  _globals['_GETJOBREQUEST']._serialized_start=604
-  _globals['_GETJOBREQUEST']._serialized_end=631
-  _globals['_GETJOBRESPONSE']._serialized_start=633
-  _globals['_GETJOBRESPONSE']._serialized_end=693
-  _globals['_WATCHJOBREQUEST']._serialized_start=695
-  _globals['_WATCHJOBREQUEST']._serialized_end=748
-  _globals['_WATCHJOBRESPONSE']._serialized_start=750
-  _globals['_WATCHJOBRESPONSE']._serialized_end=822
-  _globals['_CANCELJOBREQUEST']._serialized_start=824
-  _globals['_CANCELJOBREQUEST']._serialized_end=854
-  _globals['_CANCELJOBRESPONSE']._serialized_start=856
-  _globals['_CANCELJOBRESPONSE']._serialized_end=875
-  _globals['_RETRYJOBREQUEST']._serialized_start=877
-  _globals['_RETRYJOBREQUEST']._serialized_end=906
-  _globals['_RETRYJOBRESPONSE']._serialized_start=908
-  _globals['_RETRYJOBRESPONSE']._serialized_end=926
-  _globals['_DELETEJOBREQUEST']._serialized_start=928
-  _globals['_DELETEJOBREQUEST']._serialized_end=958
-  _globals['_DELETEJOBRESPONSE']._serialized_start=960
-  _globals['_DELETEJOBRESPONSE']._serialized_end=979
-  _globals['_READREPORTREQUEST']._serialized_start=981
-  _globals['_READREPORTREQUEST']._serialized_end=1026
-  _globals['_READREPORTRESPONSE']._serialized_start=1028
-  _globals['_READREPORTRESPONSE']._serialized_end=1062
-  _globals['_COLLECTLEFTOVERSREQUEST']._serialized_start=1064
-  _globals['_COLLECTLEFTOVERSREQUEST']._serialized_end=1130
-  _globals['_COLLECTLEFTOVERSRESPONSE']._serialized_start=1132
-  _globals['_COLLECTLEFTOVERSRESPONSE']._serialized_end=1171
-  _globals['_JOBSERVICE']._serialized_start=1174
-  _globals['_JOBSERVICE']._serialized_end=1886
+  _globals['_LISTJOBSREQUEST']._serialized_end=591
+  _globals['_LISTJOBSRESPONSE']._serialized_start=594
+  _globals['_LISTJOBSRESPONSE']._serialized_end=791
+  _globals['_LISTJOBSRESPONSE_STATECOUNTSENTRY']._serialized_start=741
+  _globals['_LISTJOBSRESPONSE_STATECOUNTSENTRY']._serialized_end=791
+  _globals['_GETJOBREQUEST']._serialized_start=793
+  _globals['_GETJOBREQUEST']._serialized_end=820
+  _globals['_GETJOBRESPONSE']._serialized_start=822
+  _globals['_GETJOBRESPONSE']._serialized_end=903
+  _globals['_WATCHJOBREQUEST']._serialized_start=905
+  _globals['_WATCHJOBREQUEST']._serialized_end=958
+  _globals['_WATCHJOBRESPONSE']._serialized_start=960
+  _globals['_WATCHJOBRESPONSE']._serialized_end=1032
+  _globals['_CANCELJOBREQUEST']._serialized_start=1034
+  _globals['_CANCELJOBREQUEST']._serialized_end=1064
+  _globals['_CANCELJOBRESPONSE']._serialized_start=1066
+  _globals['_CANCELJOBRESPONSE']._serialized_end=1085
+  _globals['_RETRYJOBREQUEST']._serialized_start=1087
+  _globals['_RETRYJOBREQUEST']._serialized_end=1116
+  _globals['_RETRYJOBRESPONSE']._serialized_start=1118
+  _globals['_RETRYJOBRESPONSE']._serialized_end=1136
+  _globals['_DELETEJOBREQUEST']._serialized_start=1138
+  _globals['_DELETEJOBREQUEST']._serialized_end=1168
+  _globals['_DELETEJOBRESPONSE']._serialized_start=1170
+  _globals['_DELETEJOBRESPONSE']._serialized_end=1189
+  _globals['_READREPORTREQUEST']._serialized_start=1191
+  _globals['_READREPORTREQUEST']._serialized_end=1236
+  _globals['_READREPORTRESPONSE']._serialized_start=1238
+  _globals['_READREPORTRESPONSE']._serialized_end=1272
+  _globals['_COLLECTLEFTOVERSREQUEST']._serialized_start=1274
+  _globals['_COLLECTLEFTOVERSREQUEST']._serialized_end=1340
+  _globals['_COLLECTLEFTOVERSRESPONSE']._serialized_start=1342
+  _globals['_COLLECTLEFTOVERSRESPONSE']._serialized_end=1381
+  _globals['_JOBSERVICE']._serialized_start=1384
+  _globals['_JOBSERVICE']._serialized_end=2096
 # @@protoc_insertion_point(module_scope)

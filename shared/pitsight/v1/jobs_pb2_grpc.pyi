@@ -36,7 +36,7 @@ class JobServiceStub:
     RunPipeline: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.RunPipelineRequest, _jobs_pb2.RunPipelineResponse]
     """Check several steps, then start them so that each waits for the one before."""
     ListJobs: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.ListJobsRequest, _jobs_pb2.ListJobsResponse]
-    """List jobs, by id."""
+    """List jobs, newest first."""
     GetJob: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.GetJobRequest, _jobs_pb2.GetJobResponse]
     """Get a job and its log."""
     WatchJob: _grpc.UnaryStreamMultiCallable[_jobs_pb2.WatchJobRequest, _jobs_pb2.WatchJobResponse]
@@ -60,7 +60,7 @@ class JobServiceAsyncStub(JobServiceStub):
     RunPipeline: _aio.UnaryUnaryMultiCallable[_jobs_pb2.RunPipelineRequest, _jobs_pb2.RunPipelineResponse]  # type: ignore[assignment]
     """Check several steps, then start them so that each waits for the one before."""
     ListJobs: _aio.UnaryUnaryMultiCallable[_jobs_pb2.ListJobsRequest, _jobs_pb2.ListJobsResponse]  # type: ignore[assignment]
-    """List jobs, by id."""
+    """List jobs, newest first."""
     GetJob: _aio.UnaryUnaryMultiCallable[_jobs_pb2.GetJobRequest, _jobs_pb2.GetJobResponse]  # type: ignore[assignment]
     """Get a job and its log."""
     WatchJob: _aio.UnaryStreamMultiCallable[_jobs_pb2.WatchJobRequest, _jobs_pb2.WatchJobResponse]  # type: ignore[assignment]
@@ -93,7 +93,7 @@ class JobServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _jobs_pb2.ListJobsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_jobs_pb2.ListJobsResponse, _abc.Awaitable[_jobs_pb2.ListJobsResponse]]:
-        """List jobs, by id."""
+        """List jobs, newest first."""
 
     @_abc_1.abstractmethod
     def GetJob(

@@ -14,6 +14,7 @@ from pitsight.v1.inference_pb2_grpc import InferenceServiceStub
 from pitsight.vehicle.frames import Answer, Frame, Question
 from pitsight.vehicle.on_board import OnBoard
 
+LOST_S = 30.0
 SERVER_SHARE = 0.5
 """Of the maximum age. A server that takes longer leaves the frame to the model on board."""
 LOOK_EVERY_S = 0.01
@@ -166,7 +167,14 @@ class _Call:
                     iter(self._outbox.get, None), metadata=self._connection.metadata
                 )
             self._outbox.put(pb.DetectStreamRequest(frame=request))
-        response: pb.DetectStreamResponse | None = next(self._responses, None)
+        # Keepalive cannot tell a server that lives and has lost the call.
+        watchdog = threading.Timer(request.max_age.seconds + LOST_S, self._responses.cancel)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            response: pb.DetectStreamResponse | None = next(self._responses, None)
+        finally:
+            watchdog.cancel()
         if response is None:
             raise UnavailableError("The server ended the stream.")
         return response
