@@ -1,12 +1,10 @@
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 
 from pitsight.camera.dataset import samples as camera_samples
 from pitsight.items import Dataset
@@ -15,6 +13,8 @@ from pitsight.shape.rocks import samples as rock_samples
 from pitsight.traverse.dataset import picture_files
 from pitsight.traverse.dataset import samples as drive_samples
 from pitsight_console import Server, Workspace
+from tests.support.browser import chromium
+from tests.support.cluster import control_plane
 from tests.support.running import System
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -153,17 +153,25 @@ def outside_samples():
     return folder
 
 
+@pytest.fixture(scope="module")
+def new_namespace(tmp_path_factory):
+    with control_plane(tmp_path_factory.mktemp("cluster")) as make:
+        yield make
+
+
 @pytest.fixture
-def page():
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
     """It must raise no error, and ask the network for nothing."""
-    problems = []
-    with sync_playwright() as playwright:
-        found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-        browser = playwright.chromium.launch(executable_path=found, args=["--enable-unsafe-swiftshader"])
-        page = browser.new_page(offline=True)
-        page.on("pageerror", problems.append)
-        page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
-        yield page
+    problems, page = [], browser.new_page(offline=True)
+    page.on("pageerror", problems.append)
+    page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
+    yield page
     assert problems == []
 
 

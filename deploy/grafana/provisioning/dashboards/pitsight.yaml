@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: Pitsight, folder: Pitsight, type: file, options: {path: /etc/grafana/pitsight}}

@@ -1,0 +1,1 @@
+../../charts/pitsight/monitoring/rules.yaml
