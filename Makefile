@@ -31,11 +31,11 @@ test: browser
 	$(MAKE) --jobs=2 --keep-going --output-sync=target test-served test-embedded
 
 test-served:
-	$(BIN)/pytest tests/system
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -m served
 
 test-embedded:
-	nice -n 10 $(MAKE) lint
-	OMP_NUM_THREADS=1 nice -n 10 $(BIN)/pytest --ignore=tests/system
+	nice -n 5 $(MAKE) lint
+	OMP_NUM_THREADS=1 nice -n 5 $(BIN)/pytest -m 'not served'
 
 # The report's tests drive a real browser: one on PATH, else Debian's as root, else Playwright's own.
 browser: setup

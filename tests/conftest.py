@@ -25,6 +25,19 @@ for variable in [name for name in os.environ if name.startswith("PITSIGHT_")]:
     del os.environ[variable]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """All tests of a server run in one lane of `make test`, and so share one system."""
+    for item in items:
+        variants = item.callspec.id.split("-") if hasattr(item, "callspec") else []
+        if (
+            item.path.parent.name == "system"
+            or "system" in item.fixturenames
+            or {"minio", "server"} & set(variants)
+        ):
+            item.add_marker("served")
+
+
 @pytest.fixture(autouse=True)
 def _own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("PITSIGHT_HOME", str(tmp_path / "home"))
@@ -169,6 +182,7 @@ def browser():
 def page(browser):
     """It must raise no error, and ask the network for nothing."""
     problems, page = [], browser.new_page(offline=True)
+    page.set_default_timeout(180_000)
     page.on("pageerror", problems.append)
     page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
     yield page

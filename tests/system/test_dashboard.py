@@ -12,11 +12,15 @@ from playwright.sync_api import expect
 
 from pitsight import Client, NoAnswerError, TraverseClient
 from pitsight.camera.images import to_png
+from pitsight.errors import BlindError
 from pitsight.items import Dataset
 from pitsight.jobs.board import Board, Outcome
 from pitsight.jobs.record import Job
 from pitsight.jobs.requests import Simulate
+from pitsight.lidar.cloud import Cloud
 from pitsight.lidar.mounting import Mounting
+from pitsight.lidar.wire import cloud_message
+from pitsight.v1.inference_pb2 import DetectRequest
 from pitsight_console import Server
 from tests.support.models import add_starter_copy
 from tests.support.running import eventually
@@ -66,7 +70,7 @@ def sending(send):
 
     def drive():
         while not stop.wait(0.1):
-            with suppress(NoAnswerError):
+            with suppress(NoAnswerError, BlindError):
                 send()
 
     thread = threading.Thread(target=drive)
@@ -110,10 +114,8 @@ def test_a_form_from_elsewhere_or_a_huge_one_is_refused_unread(system):
 
 
 def test_the_fleet_shows_a_vehicle_its_boxes_a_dirty_sensor_and_its_silence(system, server, page, busy_cloud):
-    row = page.locator("#feed-list tr", has_text="dash-shovel")
-    with Client(
-        system.address, server.tokens.create("dash-shovel"), max_age_s=10, mounting=Mounting((0, 0, 9))
-    ) as client:
+    row, token = page.locator("#feed-list tr", has_text="dash-shovel"), server.tokens.create("dash-shovel")
+    with Client(system.address, token, max_age_s=10, mounting=Mounting((0, 0, 9))) as client:
         answer = client.detect(busy_cloud)
         with sending(lambda: client.detect(busy_cloud)):
             row.get_by_role("link").click()
@@ -129,9 +131,11 @@ def test_the_fleet_shows_a_vehicle_its_boxes_a_dirty_sensor_and_its_silence(syst
         )
         with sending(lambda: client.detect(busy_cloud[::40])):
             expect(row).to_contain_text("ewer points than")
-        with sending(lambda: client.detect(busy_cloud[:5000] / 1000)):
-            expect(row).to_contain_text("check the sensor")
-            expect(page.locator(".headline")).to_have_text("No answer")
+    # Our own client would not send it.
+    covered = DetectRequest(cloud=cloud_message(Cloud.of(busy_cloud[:5000] / 1000)))
+    with Server(system.address, token) as plain, sending(lambda: plain.detect(covered)):
+        expect(row).to_contain_text("check the sensor")
+        expect(page.locator(".headline")).to_have_text("No answer")
     expect(row).to_contain_text("silent")
     expect(page.locator(".headline")).to_contain_text("Old frame")
     page.get_by_role("button", name="Forget").click()

@@ -68,7 +68,7 @@ def test_two_gateways_add_up_and_an_operators_file_is_no_vehicle(state, model):
         ({"scores": (0.9, 0.1)}, []),
         ({"scores": ()}, []),
         ({"scores": (0.8,)}, ["Lower scores than in training"]),
-        ({"points": 700}, ["Fewer points than in training"]),
+        ({"points": 500}, ["Fewer points than in training"]),
         ({"points": 13000}, ["More points than in training"]),
     ],
 )

@@ -22,7 +22,10 @@ def test_a_pushed_workspace_survives_a_restart_and_no_process_does(workspace, cl
     workspace.simulate("mine", "own", frames=3)
     dataset = workspace.annotate("own")
     add_starter_copy(workspace.catalog, "own")
-    system, shared_memory = System(workspace.store.root), set(Path("/dev/shm").iterdir())
+    system, shared_memory = (
+        System(workspace.store.root, PITSIGHT_INSTANCES="1"),
+        set(Path("/dev/shm").iterdir()),
+    )
     monkeypatch.setenv("PITSIGHT_SERVER", system.address)
     with system:
         assert cli("push")[:2] == (0, "Pushed recording own.\nPushed dataset own.\nPushed model own:1.\n")

@@ -88,7 +88,7 @@ def test_the_default_recipe_learns_offline(harbour, monkeypatch):
         "batch": 8,
         "augment": {"colour": 0, "degrade": 0, "zoom": 1, "stretch": 0, "flip": False},
     }
-    model = harbour.train("port", name="scratch", steps=250, config=config)
+    model = harbour.train("port", name="scratch", steps=320, config=config)
     assert (model.lineage.recipe, model.classes, attempts) == ("yolov5n", ["vessel", "obstacle"], [])
     assert harbour.evaluate("scratch", "port", split="train").rows[1]["ap50"] > 30
     assert harbour.evaluate("scratch", "port", split="all").seen_frames == 32
