@@ -3,6 +3,7 @@
 import difflib
 import os
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -11,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 
 from pitsight.errors import InputError
 
-MAX_CONFIG_BYTES = 1 << 20
+MAX_CONFIG_BYTES, MAX_CONFIG_VALUES = 1 << 20, 1_000_000
 
 Config = Mapping[str, Any] | str | os.PathLike[str] | None
 """Settings as a user gives them: a dictionary, the path of a YAML file, or nothing."""
@@ -65,6 +66,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
 
 def parse_yaml(data: bytes, name: str) -> dict[str, Any]:
     try:
+        _require_bounded(yaml.compose(data, yaml.SafeLoader), name)
         values = yaml.safe_load(data)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -76,6 +78,19 @@ def parse_yaml(data: bytes, name: str) -> dict[str, Any]:
     if not isinstance(values, dict | None):
         raise InputError(f"{name} must hold `key: value` lines.")
     return values or {}
+
+
+def _require_bounded(root: yaml.Node | None, name: str) -> None:
+    """A few lines of aliases can stand for billions of values."""
+    waiting, count = [root], 0
+    while waiting:
+        if isinstance(node := waiting.pop(), yaml.CollectionNode):
+            parts = chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
+            waiting += parts
+            if (count := count + len(node.value)) > MAX_CONFIG_VALUES:
+                raise InputError(
+                    f"{name} has over a million values once its aliases are written out; use fewer."
+                )
 
 
 def layered(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
