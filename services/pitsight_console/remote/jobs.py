@@ -99,10 +99,10 @@ class RemoteJobs:
         return job_of(response.job), response.log, json.loads(response.losses_json)
 
     def get(self, job_id: str) -> Job:
-        return job_of(self._connection.call(self._stub.GetJob, pb.GetJobRequest(id=job_id)).job)
+        return self.in_full(job_id)[0]
 
     def log(self, job_id: str) -> str:
-        return self._connection.call(self._stub.GetJob, pb.GetJobRequest(id=job_id)).log
+        return self.in_full(job_id)[1]
 
     def cancel(self, job_id: str) -> None:
         self._connection.call(self._stub.CancelJob, pb.CancelJobRequest(id=job_id))

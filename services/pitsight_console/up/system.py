@@ -119,7 +119,7 @@ class _System:
         key = (
             f"#token={quote(self._components.operator_token)}"
             if sys.stdout.isatty()
-            else "  (sign in with PITSIGHT_OPERATOR_TOKEN, or else with the password 'operator')"
+            else "  (sign in with PITSIGHT_OPERATOR_TOKEN, or else the operator's token in secrets.json)"
         )
         lines = [
             f"Pitsight is ready after {seconds:.0f} s. Stop it with Ctrl-C.",
