@@ -1,5 +1,5 @@
 # From the repository's root: docker build --file deploy/Dockerfile --target capture --tag pitsight-capture:0.1.0 .
-ARG PYTHON_IMAGE=python:3.11-slim-bookworm
+ARG PYTHON_IMAGE=python:3.14-slim
 ARG TRITON_IMAGE=nvcr.io/nvidia/tritonserver:26.07-py3
 
 FROM ${PYTHON_IMAGE} AS wheel
@@ -56,7 +56,7 @@ RUN --mount=from=wheel,source=/build,target=/build \
     && pip uninstall --yes numpy \
     && pip install --ignore-installed --constraint /tmp/pins numpy==1.26.4 "${ONNXRUNTIME}" \
         filelock grpcio numba pillow protobuf pydantic pyyaml zstandard \
-    && pip install --no-deps --constraint /tmp/pins opencv-python-headless /build/*.whl \
+    && pip install --no-deps --ignore-requires-python --constraint /tmp/pins opencv-python-headless /build/*.whl \
     && rm /tmp/pins \
     && python3 -c "import cv2, numba, onnxruntime, pitsight.serving"
 WORKDIR /tmp

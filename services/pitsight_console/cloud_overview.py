@@ -31,7 +31,7 @@ def _draw(figure: SubFigure, frames: list[Sample], dataset: Dataset) -> None:
     axes = figure.subplot_mosaic([["frame", "above"], ["frame", "side"]], width_ratios=(2, 1))
     panel, boxes = Panel.labelled(sample, dataset.classes), sample.frame.boxes()
     reach = (np.hypot(boxes[:, 0], boxes[:, 1]) + 2 * boxes[:, 3]).max() if len(boxes) else np.inf
-    replace(panel, points=panel.points[within(panel.points, reach)]).draw(axes["frame"])
+    replace(panel, points=panel.points[within(panel.points, float(reach))]).draw(axes["frame"])
     if not len(boxes):
         return
     item = max(sample.frame.objects, key=lambda one: one.hits)

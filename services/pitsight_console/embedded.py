@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, cast
 
 from pitsight.catalog import DEFAULT_SHAPE_MODEL, Catalog
 from pitsight.errors import ConflictError
@@ -47,8 +47,6 @@ STEPS = {
     "import-model": "pitsight_training.lidar.checkpoints:IMPORT_MODEL",
 }
 
-_Item = TypeVar("_Item", bound=Item)
-
 
 class Workspace(Commands):
     jobs: LocalRunner
@@ -58,11 +56,11 @@ class Workspace(Commands):
         self.catalog = Catalog(self.store)
         self.jobs = LocalRunner(self.catalog, self.store.root / ".locks", watcher)
 
-    def all(self, kind: type[_Item]) -> list[_Item]:
+    def all[ItemT: Item](self, kind: type[ItemT]) -> list[ItemT]:
         return self.catalog.all(kind)
 
-    def get(self, kind: type[_Item], reference: str) -> _Item:
-        return cast(_Item, self.catalog.find(kind, reference))
+    def get[ItemT: Item](self, kind: type[ItemT], reference: str) -> ItemT:
+        return cast(ItemT, self.catalog.find(kind, reference))
 
     def delete(self, item: Item) -> None:
         delete_item(self.catalog, type(item), item.reference, self.jobs.all)

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from pitsight.catalog import DEFAULT_SHAPE_MODEL
 from pitsight.errors import InputError, NotFoundError
@@ -51,7 +51,6 @@ if TYPE_CHECKING:
     from pitsight_console.rocks import RockReader
     from pitsight_console.study.results import Study
 
-_Item = TypeVar("_Item", bound=Item)
 
 Detector = Callable[["Cloud", str | None], "CloudAnswer"]
 """Takes a cloud and the name of its source."""
@@ -337,10 +336,10 @@ class Commands(ABC):
         """Raise what starting it would."""
 
     @abstractmethod
-    def all(self, kind: type[_Item]) -> list[_Item]: ...
+    def all[ItemT: Item](self, kind: type[ItemT]) -> list[ItemT]: ...
 
     @abstractmethod
-    def get(self, kind: type[_Item], reference: str) -> _Item: ...
+    def get[ItemT: Item](self, kind: type[ItemT], reference: str) -> ItemT: ...
 
     @abstractmethod
     def delete(self, item: Item) -> None:

@@ -126,6 +126,8 @@ class _Feed:
 class FleetLog:
     def __init__(self, state: FleetState) -> None:
         self._state, self._gateway = state, uuid.uuid4().hex[:12]
+        self._forgot_at = 0.0
+        """The time of the last forgetting that this gateway has followed."""
         self._feeds: dict[tuple[str, str], _Feed] = {}
 
     def skipped(self, caller: Token, request: DetectRequest, size: int) -> None:
@@ -167,7 +169,7 @@ class FleetLog:
         shared_now = await asyncio.to_thread(self._state.now)
         offset_s = shared_now - time.monotonic()
         watched = await asyncio.to_thread(self._state.marked, WATCHED, shared_now)
-        await self._share_usuals(shared_now)
+        await self._share_usuals()
         now, messages, frames = time.monotonic(), [], {}
         for feed in (feed for feed in self._feeds.values() if feed.tallies):
             messages.append(message := feed.message(now, offset_s))
@@ -185,16 +187,17 @@ class FleetLog:
                 feed.tallies.clear()
         await asyncio.to_thread(self._state.write, self._gateway, messages, frames)
 
-    async def _share_usuals(self, shared_now: float) -> None:
+    async def _share_usuals(self) -> None:
+        forgotten = await asyncio.to_thread(self._state.marked, FORGOTTEN, self._forgot_at)
+        self._forgot_at = max([self._forgot_at, *forgotten.values()])
+        for feed in (feed for feed in self._feeds.values() if feed.vehicle in forgotten):
+            for gauge in feed.gauges.values():
+                gauge.usual = replace(gauge.recent, memory_s=USUAL_S)
         if returned := [feed for feed in self._feeds.values() if feed.has_returned]:
             known = await asyncio.to_thread(self._state.feeds)
             for feed in returned:
                 feed.take_usuals(known.get(f"{feed.vehicle}/{feed.task}", Feed()))
                 feed.has_returned = False
-        forgotten = await asyncio.to_thread(self._state.marked, FORGOTTEN, shared_now)
-        for feed in (feed for feed in self._feeds.values() if feed.vehicle in forgotten):
-            for gauge in feed.gauges.values():
-                gauge.usual = replace(gauge.recent, memory_s=USUAL_S)
 
     def _heard(self, caller: Token, request: DetectRequest, size: int) -> _Feed | None:
         """None for an operator who only tries a file, which has no time of capture."""

@@ -1,15 +1,12 @@
 """Cross-validation: training on all of a small dataset but for one fold of its groups."""
 
 from collections.abc import Collection, Sequence
-from typing import TypeVar
 
 from pydantic import Field
 
 from pitsight.errors import InputError
 from pitsight.settings import Settings
 from pitsight_training.tasks import Framed
-
-_Sample = TypeVar("_Sample", bound=Framed)
 
 
 class HoldOut(Settings):
@@ -19,7 +16,7 @@ class HoldOut(Settings):
     fold: int = Field(ge=0)
     folds: int = Field(ge=2)
 
-    def kept(self, frames: Sequence[_Sample], rare: Collection[str] = ()) -> list[_Sample]:
+    def kept[SampleT: Framed](self, frames: Sequence[SampleT], rare: Collection[str] = ()) -> list[SampleT]:
         """`rare` are the groups with a rare class, which are spread evenly over the folds."""
         groups = sorted({sample.frame.group for sample in frames}, key=lambda name: (name in rare, name))
         if not self.fold < self.folds <= len(groups):

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from pitsight.errors import PitsightError
 from pitsight.jobs import JobContext, JobRecords
+from pitsight_training.batches import Batch, batches
 from pitsight_training.schedule import Progress, Schedule
 
 CHECKPOINT_EVERY_S = 10.0
@@ -28,8 +29,11 @@ class Learner(Protocol):
 
     def optimisers(self) -> list[torch.optim.Optimizer]: ...
 
-    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
-        """The weighted loss terms of one batch, which `rng` alone decides."""
+    def batch(self, rng: np.random.Generator) -> Batch:
+        """What `rng` alone decides. It may run in another process, and so must not touch the network."""
+
+    def losses(self, batch: Batch, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+        """The weighted loss terms."""
 
 
 def best_device() -> torch.device:
@@ -61,8 +65,9 @@ def fit(
     progress = checkpoint.restore()
     started, saved_at, save_s, progress.device = None, progress.seconds, 0.0, device.type
     recent: defaultdict[str, list[float]] = defaultdict(list)
+    supply = batches(learner.batch, schedule.seed, progress.step, device)
     while (share := progress.share_of(schedule)) < 1:
-        losses = learner.losses(np.random.default_rng([schedule.seed, progress.step]), device)
+        losses = learner.losses(*next(supply), device)
         total = torch.stack(list(losses.values())).sum()
         network.zero_grad()
         torch.autograd.backward(total)
@@ -97,6 +102,7 @@ def fit(
             span[0] + share * (span[1] - span[0]),
             f"{stage} step {progress.step}, loss {total.item():.2f}".strip(),
         )
+    supply.close()
     network.cpu().eval()
     return progress
 

@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
 from pitsight.errors import InputError
 from pitsight.evaluation import REPORT_FILE, Evaluation
@@ -28,9 +28,6 @@ class Grouped(Protocol):
 class Framed(Protocol):
     @property
     def frame(self) -> Grouped: ...
-
-
-_Sample = TypeVar("_Sample", bound=Framed)
 
 
 class TrainPlan(Plan):
@@ -83,7 +80,7 @@ class EvaluatePlan(Plan):
     def task(self) -> str:
         return self.model.task
 
-    def unseen(self, frames: Sequence[_Sample]) -> list[_Sample]:
+    def unseen[SampleT: Framed](self, frames: Sequence[SampleT]) -> list[SampleT]:
         """Without the sites that a model saw, as a score on them would flatter."""
         models = [] if self.split in ("train", "val") else filter(None, [self.model, self.rival])
         seen = {group for model in models for group in model.lineage.groups}

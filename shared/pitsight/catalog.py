@@ -3,7 +3,6 @@
 import re
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TypeVar
 
 from pitsight.errors import ConflictError, InputError, NotFoundError, TakenError
 from pitsight.items import KINDS, Item, Model, Promotions, checked_name
@@ -16,14 +15,12 @@ DEFAULT_CAMERA_MODELS = ("mine-camera",)
 DEFAULT_SHAPE_MODEL = "ore-shape"
 DEFAULT_TRAVERSE_MODELS = ("vineyard-traverse", "warehouse-traverse")
 
-_Item = TypeVar("_Item", bound=Item)
-
 
 class Catalog:
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    def all(self, kind: type[_Item]) -> list[_Item]:
+    def all[ItemT: Item](self, kind: type[ItemT]) -> list[ItemT]:
         items = [self.read(kind, key) for key in self.manifest_keys(kind)]
         return sorted(filter(None, items), key=lambda item: (item.name, item.created))
 
@@ -31,7 +28,7 @@ class Catalog:
         stores = [STARTERS, self.store] if kind is Model else [self.store]
         return sorted(key for store in stores for key in json_keys(store, f"{kind.kind}s"))
 
-    def read(self, kind: type[_Item], manifest_key: str) -> _Item | None:
+    def read[ItemT: Item](self, kind: type[ItemT], manifest_key: str) -> ItemT | None:
         """None if it is not there, as when it was deleted after it was listed."""
         try:
             store = STARTERS if STARTERS.exists(manifest_key) else self.store
@@ -42,7 +39,7 @@ class Catalog:
     def find(self, kind: type[Item], reference: str) -> Item:
         return self.model(reference) if kind is Model else self.get(kind, reference)
 
-    def get(self, kind: type[_Item], name: str) -> _Item:
+    def get[ItemT: Item](self, kind: type[ItemT], name: str) -> ItemT:
         """A recording or a dataset."""
         if item := self.read(kind, _manifest_key(kind, name)):
             return item
@@ -119,7 +116,7 @@ class Catalog:
         if isinstance(item, Model) and item.version in self._used_versions(item.name):
             raise _taken(item)
 
-    def add(self, item: _Item) -> _Item:
+    def add[ItemT: Item](self, item: ItemT) -> ItemT:
         """A model keeps its version; `add_model` gives it the next one."""
         self.require_addable(item)
         try:

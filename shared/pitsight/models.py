@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, cast
 
 from pitsight.camera.endings import is_for_camera
 from pitsight.catalog import DEFAULT_CAMERA_MODELS, DEFAULT_CLOUD_MODELS, Catalog
@@ -36,7 +36,7 @@ INPUTS = {
     "traverse": "say GO or NO GO",
 }
 
-Predictor: TypeAlias = "LidarPredictor | CameraPredictor | ShapePredictor | TraversePredictor"
+type Predictor = "LidarPredictor | CameraPredictor | ShapePredictor | TraversePredictor"
 
 
 def load_networks(catalog: Catalog, model: Model) -> Networks:

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import random
 import threading
 import time
@@ -9,7 +10,6 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 import urllib3
 from minio import Minio
@@ -27,8 +27,6 @@ LOCK_HOLD_S = 8.0
 """A holder's calls are refused after this, well before others may take its lock for abandoned."""
 LOCK_ABANDONED_S = 20.0
 LOCK_WAIT_S = 30.0
-
-_Value = TypeVar("_Value")
 
 
 class _Holding(threading.local):
@@ -52,6 +50,9 @@ class S3Store:
         pool = urllib3.PoolManager(
             timeout=urllib3.Timeout(connect=2, read=10), retries=False, maxsize=32, ca_certs=ca and str(ca)
         )
+        if hasattr(os, "register_at_fork"):
+            # A training's workers are forks, and must not answer on their parent's connections.
+            os.register_at_fork(after_in_child=pool.clear)
         self._client = Minio(
             address.netloc or url,
             user,
@@ -173,7 +174,7 @@ class S3Store:
     def _list(self, prefix: str, recursive: bool) -> list[Object]:
         return self._call(lambda: list(self._client.list_objects(self._bucket, prefix, recursive=recursive)))
 
-    def _call(self, request: Callable[[], _Value], patient: bool = True) -> _Value:
+    def _call[ValueT](self, request: Callable[[], ValueT], patient: bool = True) -> ValueT:
         """Every request can be repeated, so a short outage is waited out."""
         give_up_at = time.monotonic() + self._patience_s * patient
         while time.monotonic() < self._holding.until:

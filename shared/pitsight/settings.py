@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, get_args
 
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -16,9 +16,6 @@ MAX_CONFIG_BYTES, MAX_CONFIG_VALUES = 1 << 20, 1_000_000
 
 Config = Mapping[str, Any] | str | os.PathLike[str] | None
 """Settings as a user gives them: a dictionary, the path of a YAML file, or nothing."""
-
-_Value = TypeVar("_Value")
-_Model = TypeVar("_Model", bound=BaseModel)
 
 
 def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
@@ -31,7 +28,7 @@ def _paired(value: object) -> object:
     return (value, value) if isinstance(value, int | float) else value
 
 
-Span = Annotated[tuple[_Value, _Value], BeforeValidator(_paired), AfterValidator(_ordered)]
+type Span[Value] = Annotated[tuple[Value, Value], BeforeValidator(_paired), AfterValidator(_ordered)]
 """The lowest and highest value of something that is drawn at random, or its only one."""
 
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -102,14 +99,14 @@ def layered(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def choose(what: str, name: object, options: Mapping[str, _Value]) -> _Value:
+def choose[Value](what: str, name: object, options: Mapping[str, Value]) -> Value:
     """The option of that name, in any letter case, or an error that lists them."""
     if not isinstance(name, str) or name.lower() not in options:
         raise InputError(f"There is no {what} {name!r}; choose from {', '.join(options)}.")
     return options[name.lower()]
 
 
-def parse(kind: type[_Model], values: Mapping[str, Any]) -> _Model:
+def parse[Model: BaseModel](kind: type[Model], values: Mapping[str, Any]) -> Model:
     """Validate settings; the error names the first wrong key."""
     try:
         return kind.model_validate(values)

@@ -1,14 +1,11 @@
 """Items that arrive file by file. The record in `uploads/` keeps their files from being collected."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 from pitsight.catalog import Catalog
 from pitsight.errors import InputError, NotFoundError, UnavailableError
 from pitsight.items import Item, Versioned
 from pitsight.store import digest
-
-_Item = TypeVar("_Item", bound=Item)
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,7 @@ class Upload:
         if not self.catalog.store.exists(self._key):
             raise NotFoundError("That upload has not been begun, or has ended; begin it first.")
 
-    def finish(self, item: _Item) -> _Item:
+    def finish[ItemT: Item](self, item: ItemT) -> ItemT:
         self.require_open()
         self.catalog.add(item)
         self.catalog.store.delete(self._key)

@@ -89,6 +89,8 @@ def test_a_sensor_that_loses_half_its_points_drifts_though_training_knew_sparser
     _hear(other := FleetLog(state), model, points=4000)
     assert _feed(state, other).drifts[0].finding == "Far fewer points than it usually sends"
     state.forget("shovel")
+    time.sleep(0.05)
+    _hear(other, model, points=4000)
     assert _feed(state, log, other).drifts[0].finding == ""
 
 
@@ -106,6 +108,17 @@ def test_frames_are_kept_only_for_a_watcher_and_when_a_vehicle_falls_silent(stat
     state._redis.delete("pitsight:watched")
     _hear(log, model, 3)
     assert (_feed(state, *[log] * 12).frames_per_s, kept_points()) == (0, 3)
+
+
+def test_a_forgotten_vehicle_stays_so_until_it_is_heard_again(state, model):
+    _hear(log := FleetLog(state), model)
+    _feed(state, log)
+    state.forget("shovel")
+    asyncio.run(log.write())
+    assert state.feeds() == {}
+    time.sleep(0.05)
+    _hear(log, model)
+    assert _feed(state, log).answered_frames == 2
 
 
 def test_without_redis_the_state_is_unknown_and_not_empty():

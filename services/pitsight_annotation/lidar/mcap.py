@@ -30,7 +30,7 @@ def _recording(store: Readable, recording: Recording, writer: McapWriter) -> int
             poses = files.poses(run)
             stamps_ns = np.rint(poses.times_s * 1e6).astype(np.int64) * 1000
             stamps_ns += last_ns + SECOND_NS - stamps_ns.min() if stamps_ns.min() <= last_ns else 0
-            last_ns = stamps_ns.max()
+            last_ns = int(stamps_ns.max())
             for index, (frame, stamp_ns) in enumerate(zip(run.frames, stamps_ns.tolist(), strict=True)):
                 level = poses.world_from_sensor[index] @ poses.level_from_sensor.T
                 boxes = [

@@ -83,7 +83,7 @@ def write(store: Readable, dataset: Dataset, folder: Path, final: Path) -> int:
 def _spec_for(by_class: list[Floats]) -> PointPillarsSpec:
     """A window for nearly all objects, in pillars as fine as the shortest class needs and a GPU allows."""
     boxes, means = np.concatenate(by_class), [own[:, 2:6].mean(axis=0).round(3).tolist() for own in by_class]
-    half = np.percentile(abs(boxes[:, :2]).max(axis=1) + boxes[:, 3:5].max(axis=1) / 2, 99)
+    half = float(np.percentile(abs(boxes[:, :2]).max(axis=1) + boxes[:, 3:5].max(axis=1) / 2, 99))
     wanted = 2 * half * PILLARS_PER_LENGTH / min(max(mean[1:]) for mean in means)
     cells = 16 * int(np.clip(wanted, FEWEST_CELLS, MOST_CELLS) // 16)
     # A binary fraction, so that OpenPCDet's float32 arithmetic gives exactly that many cells.

@@ -181,7 +181,7 @@ def sailboat(rng: np.random.Generator) -> Mesh:
 def fishing_boat(rng: np.random.Generator) -> Mesh:
     length = rng.uniform(9, 26)
     hull = Hull(length, 1.4 + 0.23 * length, 0.6 + 0.055 * length, 0.08 * length, 0.42, 2.1, 0.6, 0.7, 0.45)
-    x, half, at = hull.x, 0.3 * hull.beam, rng.choice([0.14, 0.52])
+    x, half, at = hull.x, 0.3 * hull.beam, float(rng.choice([0.14, 0.52]))
     z, work = hull.deck(at), 0.66 if at < 0.3 else 0.2
     solids = [hull.mesh(shade_of((*WORKING, WHITE), rng), shade_of(DECKS, rng), rng), fit.tyres(hull, 4, 0.3)]
     if length > 16:

@@ -49,9 +49,11 @@ class Channel:
     @classmethod
     def random(cls, rng: np.random.Generator) -> Self:
         near = rng.uniform(45, 170)
-        far = rng.choice(
-            [near * rng.uniform(0.8, 1.5), rng.uniform(300, 900), rng.uniform(2500, 7000)],
-            p=[0.55, 0.25, 0.2],
+        far = float(
+            rng.choice(
+                [near * rng.uniform(0.8, 1.5), rng.uniform(300, 900), rng.uniform(2500, 7000)],
+                p=[0.55, 0.25, 0.2],
+            )
         )
         widths = (near, far) if rng.random() < 0.5 else (far, near)
         return cls(rng.uniform(40, 170), rng.uniform(2200, 4200), rng.uniform(0, 2 * np.pi), widths)

@@ -126,7 +126,7 @@ def _import(plan: DrivePlan, job: JobContext) -> Recording:
         times, notes = _on_odometry_clock(np.concatenate(clocks), motion)
         name, groups = f"drive-{digest(str(motion.times_s[0]), str(motion.speeds_mps.sum()))[:8]}", []
         for index, own in enumerate(np.split(times, np.cumsum([len(one) for one in clocks])[:-1])):
-            odometry = motion.between(own.min() - CONTEXT_S, own.max() + CONTEXT_S)
+            odometry = motion.between(float(own.min()) - CONTEXT_S, float(own.max()) + CONTEXT_S)
             run = Run(name=name, cruise_mps=cruise, odometry=odometry, picture_times_s=own.round(3).tolist())
             groups.append(f"{name}-{blocks[index]}")
             site = DrivenSite(

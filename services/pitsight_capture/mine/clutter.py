@@ -46,7 +46,7 @@ def furnish_terrain(place: Place, amount: float, rng: np.random.Generator) -> Pl
     spots = place.ground.position(np.argwhere(place.clearance_m > 6))
     share = amount * len(spots) * CELL_M**2 / PIT_LEVEL_AREA_M2
     things = [
-        (kind(rng), rng.choice(spots), rng.uniform(0, 2 * np.pi))
+        (kind(rng), np.asarray(rng.choice(spots)), rng.uniform(0, 2 * np.pi))
         for kind, count in IN_PIT.items()
         for _ in range(rng.poisson(count * share))
     ]

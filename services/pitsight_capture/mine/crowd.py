@@ -40,7 +40,7 @@ class Wardrobe:
         if (kind, index) not in self._built:
             mesh = kind(self.stream(*kind.__name__.encode(), index))
             if kind in PROPS:
-                mesh = mesh.painted(Finish.ENAMEL.of(chosen_by(WALLS + BRIGHTS, mesh.vertices.max())))
+                mesh = mesh.painted(Finish.ENAMEL.of(chosen_by(WALLS + BRIGHTS, float(mesh.vertices.max()))))
             low = mesh.vertices[mesh.vertices[:, 2] < HEAD_ROOM_M]
             self._built[kind, index] = mesh, abs(low[:, :2]).max(axis=0)
         return self._built[kind, index]

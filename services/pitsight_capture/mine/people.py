@@ -30,7 +30,7 @@ SKINS, HARD_HATS = (
 
 def random_person(rng: np.random.Generator) -> Mesh:
     """Drawn at 1.75 m, then scaled."""
-    posture = rng.choice(["stand", "walk", "bend", "crouch"], p=[0.33, 0.53, 0.08, 0.06])
+    posture = str(rng.choice(["stand", "walk", "bend", "crouch"], p=[0.33, 0.53, 0.08, 0.06]))
     girth, stride = rng.uniform(0.85, 1.35), rng.uniform(-0.48, 0.48) * (posture == "walk")
     squat = rng.uniform(0.8, 1.4) if posture == "crouch" else rng.uniform(0, 0.1)
     lean = {"bend": rng.uniform(0.5, 1.2), "crouch": rng.uniform(0.2, 0.7)}.get(
@@ -56,7 +56,7 @@ def random_person(rng: np.random.Generator) -> Mesh:
         if rng.random() < 0.12:
             solids.append(box((-0.2, 0.2), (-0.07, 0.07), (-0.3, 0)).moved(pose(hand)))
     body = merge(solids).painted(Finish.CLOTH.of(chosen_by(JACKETS, lean)))
-    return body.moved(pose((0, 0, -body.vertices[:, 2].min()))).scaled(rng.uniform(0.86, 1.13))
+    return body.moved(pose((0, 0, -float(body.vertices[:, 2].min())))).scaled(rng.uniform(0.86, 1.13))
 
 
 def _hanging(forward: float, outward: float) -> Floats:

@@ -39,7 +39,7 @@ def building(rng: np.random.Generator) -> Mesh:
 
 
 def containers(rng: np.random.Generator) -> Mesh:
-    half = rng.choice([3.0, 6.1])
+    half = float(rng.choice([3.0, 6.1]))
     stacks = 2.6 * rng.integers(1, 4, rng.integers(1, 5))
     return merge(
         box((-half, half), (2.6 * i, 2.6 * i + 2.4), (FOOTING_M, top)).painted(

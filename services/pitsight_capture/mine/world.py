@@ -104,7 +104,7 @@ class _Director:
         cells = np.argwhere(paper.sensor_cells(yard.ground, yard.clearance_m, placement))
         if len(cells) == 0:
             return None
-        station = yard.ground.position(rng.choice(cells))
+        station = yard.ground.position(np.asarray(rng.choice(cells)))
         world_from_mount = self._trailer(yard, station, times_s, rng)
         count = _count(self.settings.excavators, rng)
         actors = paper.excavators(yard, station, placement, count, times_s, rng)
@@ -212,10 +212,10 @@ class _Director:
     def _open_spot(self, footing_m: float, rng: np.random.Generator) -> Floats:
         """In a generated mine mostly in the pit, where the work is, though the rim has more room."""
         ground, clearance = self.place.ground, self.place.clearance_m
-        wanted = roomy = clearance >= min(footing_m, clearance.max())
+        wanted = roomy = clearance >= min(footing_m, float(clearance.max()))
         if self.place.ramp is not None:
             wanted = roomy & ((ground.heights < -3) == (rng.random() < 0.88))
-        return ground.position(rng.choice(np.argwhere(wanted if wanted.any() else roomy)))
+        return ground.position(np.asarray(rng.choice(np.argwhere(wanted if wanted.any() else roomy))))
 
 
 def _count(span: tuple[int, int], rng: np.random.Generator) -> int:

@@ -41,7 +41,7 @@ class Studio:
         self._corners, self._clusters = scene.triangles.corners, scene.clusters[0]
         x, y, z = sky.towards_sun
         texel = 2.1 * np.linalg.norm(rock.vertices, axis=1).max() / SHADOW_PX
-        lens = centred_lens(SUN_DISTANCE / texel, SHADOW_PX, SHADOW_PX)
+        lens = centred_lens(float(SUN_DISTANCE / texel), SHADOW_PX, SHADOW_PX)
         sun = Camera.orbiting(np.arctan2(y, x), np.arcsin(z), SUN_DISTANCE, lens).grid_from_world
         lit = View(sun, SHADOW_PX, SHADOW_PX).cast(self._corners, self._clusters)[0]
         shadows = Shadows(lit[None], sun[None], np.array([np.inf]), np.array([texel]))

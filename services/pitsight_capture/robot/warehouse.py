@@ -23,7 +23,7 @@ NOVEL = (indoors.novelty, indoors.novelty, indoors.novelty, outdoors.person)
 
 def lay_out(settings: RobotSettings, rng: np.random.Generator) -> Layout:
     x, y, height = rng.uniform((12, 8, 5), (17, 12, 8))
-    wall = Finish(rng.choice([Finish.RIBBED, Finish.MASONRY, Finish.MATTE])).of(shade_of(WALLS, rng))
+    wall = Finish(int(rng.choice([Finish.RIBBED, Finish.MASONRY, Finish.MATTE]))).of(shade_of(WALLS, rng))
     walls = [
         Thing.of(box((-half, half), (-0.2, 0.2), (0, height)).painted(wall)).at(FLAT, xy, yaw)
         for side in (-1, 1)
@@ -35,7 +35,7 @@ def lay_out(settings: RobotSettings, rng: np.random.Generator) -> Layout:
     racks = [_rack(bays, *colours, rng).at(FLAT, (middle, line)) for line in lines]
     spots = rng.uniform((middle + bays * BAY_M / 2 + 2, 1 - y), (x - 1, y - 1), (rng.integers(6, 14), 2))
     stock = [USUAL[rng.integers(len(USUAL))](rng).at(FLAT, xy, rng.uniform(0, np.pi)) for xy in spots]
-    floor = Finish(rng.choice([Finish.MATTE, Finish.ENAMEL])).of(shade_of(FLOORS, rng))
+    floor = Finish(int(rng.choice([Finish.MATTE, Finish.ENAMEL]))).of(shade_of(FLOORS, rng))
     tape = Finish.MATTE.of(shade_of((0xE0C020, 0xE8E8E0), rng))
     edges = np.add.outer(lines, (-0.7, 0.7)).ravel() if rng.random() < 0.7 else []
     markings = [box((-x, x), (edge - 0.04, edge + 0.04), (0, 0.003)).painted(tape) for edge in edges]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self, cast
 
 from pitsight.catalog import DEFAULT_SHAPE_MODEL
 from pitsight.errors import InputError, TakenError
@@ -51,8 +51,6 @@ if TYPE_CHECKING:
 LONG_CALL_S = 24 * 3600.0
 """For calls that wait on jobs or on many files. Keepalive notices a dead link far sooner."""
 
-_Item = TypeVar("_Item", bound=Item)
-
 
 class Server(Commands):
     """The arguments default to PITSIGHT_SERVER, PITSIGHT_TOKEN, PITSIGHT_CA and so on."""
@@ -92,12 +90,12 @@ class Server(Commands):
         """Copy an item of an embedded workspace here. False if it was here already."""
         return push_item(self._connection, workspace.store, item)
 
-    def all(self, kind: type[_Item]) -> list[_Item]:
+    def all[ItemT: Item](self, kind: type[ItemT]) -> list[ItemT]:
         return sorted(map(item_of, self._listed(kind)), key=lambda item: (item.name, item.created))
 
-    def get(self, kind: type[_Item], reference: str) -> _Item:
+    def get[ItemT: Item](self, kind: type[ItemT], reference: str) -> ItemT:
         request = catalog_pb2.GetItemRequest(kind=kind_message(kind), reference=reference)
-        return cast(_Item, item_of(self._connection.call(self._catalog.GetItem, request).item))
+        return cast(ItemT, item_of(self._connection.call(self._catalog.GetItem, request).item))
 
     def delete(self, item: Item) -> None:
         request = catalog_pb2.DeleteItemRequest(kind=kind_message(type(item)), reference=item.reference)

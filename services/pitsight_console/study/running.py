@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 from pitsight.evaluation import Evaluation
 from pitsight.items import Dataset, Model
@@ -12,8 +11,6 @@ from pitsight.settings import parse, read_config
 from pitsight_console.study.design import Design, Trial
 from pitsight_console.study.results import Run, Study
 from pitsight_console.workspace import Commands
-
-_Value = TypeVar("_Value")
 
 
 def run_study(commands: Commands, file: Path, out: Path | None, iou: float | None, at_once: int) -> Study:
@@ -72,7 +69,9 @@ def run_study(commands: Commands, file: Path, out: Path | None, iou: float | Non
     return study
 
 
-def _mapped(work: Callable[[_Value], list[Run]], values: Iterable[_Value], at_once: int) -> list[list[Run]]:
+def _mapped[Value](
+    work: Callable[[Value], list[Run]], values: Iterable[Value], at_once: int
+) -> list[list[Run]]:
     """One at a time stays in this thread, where Ctrl-C can stop an embedded job."""
     if at_once == 1:
         return list(map(work, values))

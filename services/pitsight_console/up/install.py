@@ -8,7 +8,6 @@ import platform
 import shutil
 import subprocess
 import sys
-import sysconfig
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -23,7 +22,8 @@ SERVERS = ("minio-server=2025.01.20.14.49.07", "redis-server=8.8")
 TRITON_WHEEL = "nvidia-pytriton==0.7.0"
 PREDICTOR_NEEDS = ("filelock", "grpcio", "numba", "pillow", "protobuf", "pydantic", "pyyaml", "zstandard")
 OPENCV = "opencv-python-headless"
-PYTHON = sysconfig.get_python_version()
+PYTHON = "3.12"
+"""Triton's own: the last for which there is a NumPy 1."""
 WITHOUT_TRITON = "run `pitsight up --no-triton`, which predicts in the gateway"
 
 
@@ -65,6 +65,8 @@ class Triton:
     """NVIDIA's server, and an environment for its Python back end, which returns nothing under NumPy 2."""
 
     folder: Path
+    python: Path
+    """The folder of the Python on which that environment stands."""
 
     @property
     def packages(self) -> Path:
@@ -75,7 +77,7 @@ class Triton:
         return self.packages / "pytriton" / "tritonserver"
 
     def environment(self) -> dict[str, str]:
-        libraries = [sysconfig.get_config_var("LIBDIR"), self.packages / "nvidia_pytriton.libs"]
+        libraries = [self.python / "lib", self.packages / "nvidia_pytriton.libs"]
         return {
             "PATH": os.pathsep.join([str(self.folder / "bin"), os.environ.get("PATH", os.defpath)]),
             "LD_LIBRARY_PATH": os.pathsep.join(
@@ -93,10 +95,11 @@ def triton() -> Triton:
     needs = ["numpy==1.26.4", runtime + _runtime_pin(), *(f"{n}=={version(n)}" for n in PREDICTOR_NEEDS)]
     opencv = f"{OPENCV}=={version(OPENCV)}"
     sources = [_package_folder(name) for name in ("pitsight", "pitsight_inference")]
+    base = conda_programs(f"python={PYTHON}").parent
 
     def install(folder: Path) -> None:
-        made, python = Triton(folder), folder / "bin" / "python"
-        _run(sys.executable, "-m", "venv", folder)
+        made, python = Triton(folder, base), folder / "bin" / "python"
+        _run(base / "bin" / "python", "-m", "venv", folder)
         _run(python, "-m", "pip", "install", "--no-deps", TRITON_WHEEL)
         _run(python, "-m", "pip", "install", *needs)
         # Its wheel asks for NumPy 2, and runs on NumPy 1 as well.
@@ -113,8 +116,8 @@ def triton() -> Triton:
         )
         _run(python, "-c", compile_loops, **made.environment())
 
-    recipe = [TRITON_WHEEL, opencv, *needs, sys.base_prefix, PYTHON, *map(str, sources)]
-    return Triton(_installed("triton", recipe, install))
+    recipe = [TRITON_WHEEL, opencv, *needs, str(base), *map(str, sources)]
+    return Triton(_installed("triton", recipe, install), base)
 
 
 def _runtime_pin() -> str:

@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pitsight_training.batches import Batch
 from pitsight_training.camera.crops import Crops
 from pitsight_training.camera.settings import CameraTraining
 from pitsight_training.camera.ultralytics_setup import get_cfg, v8DetectionLoss
-from pitsight_training.loop import has_bfloat16
+from pitsight_training.loop import quick_floats
 from pitsight_training.muon import Muon
 
 SHAPES = {(0.5, 0.5): 0.35, (0.7, 0.4): 0.35, (1.0, 0.6): 0.3}
@@ -35,28 +36,30 @@ class CameraLearner:
         rate = self._settings.learning_rate
         return [Muon(hidden, rate, WEIGHT_DECAY), torch.optim.AdamW(rest, rate, weight_decay=0, fused=True)]
 
-    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+    def batch(self, rng: np.random.Generator) -> Batch:
         shares = list(SHAPES)[rng.choice(len(SHAPES), p=list(SHAPES.values()))]
-        width, height = (32 * max(round(share * self._settings.input_px / 32), 2) for share in shares)
+        size = tuple(32 * max(round(share * self._settings.input_px / 32), 2) for share in shares)
         count = max(round(self._settings.batch / (4 * shares[0] * shares[1])), 2)
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            crops = list(pool.map(partial(self._crops.draw, (width, height)), rng.spawn(count)))
-        images = (
-            torch.from_numpy(np.stack([crop.image for crop in crops])).to(device).permute(0, 3, 1, 2) / 255
+            crops = list(pool.map(partial(self._crops.draw, (size[0], size[1])), rng.spawn(count)))
+        rows = np.concatenate([np.insert(crop.boxes, 0, index, axis=1) for index, crop in enumerate(crops)])
+        corners = rows[:, 2:].reshape(-1, 2, 2) / size
+        boxes = np.hstack([rows[:, :2], corners.mean(axis=1), corners[:, 1] - corners[:, 0]])
+        return (
+            np.stack([crop.image for crop in crops]),
+            np.array([crop.labelled for crop in crops])[..., None],
+            boxes.astype(np.float32),
         )
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
-            raw = self.network(images)
-        labelled = torch.from_numpy(np.array([crop.labelled for crop in crops])).to(device)[..., None]
+
+    def losses(self, batch: Batch, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+        pixels, labelled, rows = batch
+        with quick_floats(device):
+            raw = self.network(pixels.permute(0, 3, 1, 2) / 255)
         raw = {
             **raw,
             "boxes": raw["boxes"].float(),
             "scores": raw["scores"].float().where(labelled, SILENT_LOGIT),
         }
-        rows = torch.from_numpy(
-            np.concatenate([np.insert(crop.boxes, 0, index, axis=1) for index, crop in enumerate(crops)])
-        ).float()
-        corners = rows[:, 2:].view(-1, 2, 2) / torch.tensor([width, height])
-        boxes = torch.cat([corners.mean(dim=1), corners[:, 1] - corners[:, 0]], dim=1)
         loss = self._loss = self._loss or v8DetectionLoss(self.network)
-        terms, _ = loss(raw, {"batch_idx": rows[:, 0], "cls": rows[:, 1], "bboxes": boxes})
-        return dict(zip(("box", "class", "sides"), terms / count, strict=True))
+        terms, _ = loss(raw, {"batch_idx": rows[:, 0], "cls": rows[:, 1], "bboxes": rows[:, 2:]})
+        return dict(zip(("box", "class", "sides"), terms / len(pixels), strict=True))

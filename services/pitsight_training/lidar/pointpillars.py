@@ -15,6 +15,7 @@ from pitsight.items import Model
 from pitsight.lidar import pointpillars
 from pitsight.lidar.pointpillars_spec import ANCHOR_YAWS, Anchor, PointPillarsSpec, Widths
 from pitsight.settings import Span
+from pitsight_training.batches import Batch
 from pitsight_training.lidar.augment import Scene, SceneSource
 from pitsight_training.lidar.pointpillars_network import PointPillars
 from pitsight_training.lidar.recipe import RecipeSettings, trained_range_m
@@ -72,7 +73,7 @@ class Learner:
     def graphs(self) -> dict[str, Graph]:
         return graphs_of(self.network, self.spec)
 
-    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+    def batch(self, rng: np.random.Generator) -> Batch:
         frames, examples = self._settings.frames_per_step, []
         for frame in range(frames):
             scene = self._source.draw(rng)
@@ -80,10 +81,12 @@ class Learner:
                 scene.points[rng.permutation(len(scene.points))], self.spec
             )
             examples.append((features, cells + frame * math.prod(self.spec.cells), *self._assign(scene)))
-        points, cell_ids, labels, wanted = (
-            torch.from_numpy(np.concatenate(column)).to(device) for column in zip(*examples, strict=True)
-        )
-        return _losses(self.network(points, cell_ids, frames).flatten(0, 1), labels, wanted.float())
+        return [np.concatenate(column) for column in zip(*examples, strict=True)]
+
+    def losses(self, batch: Batch, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+        points, cell_ids, labels, wanted = batch
+        outputs = self.network(points, cell_ids, self._settings.frames_per_step)
+        return _losses(outputs.flatten(0, 1), labels, wanted.float())
 
     def _assign(self, scene: Scene) -> tuple[Ints, Floats]:
         """Each anchor's label (1 + class, background or ignored), and the matched anchors' residuals."""

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from pitsight.items import Model
 from pitsight.lidar import relief
 from pitsight.lidar.relief_features import CHANNELS
+from pitsight_training.batches import Batch
 from pitsight_training.lidar.augment import SceneSource
 from pitsight_training.lidar.recipe import RecipeSettings, trained_range_m
 from pitsight_training.lidar.relief_scale import ScaleLearner
@@ -70,8 +71,12 @@ class Learner:
                 graphs[name] = Graph(second.refine, (torch.rand(3, CHANNELS, *second.lens.shape),), ((0,),))
         return graphs
 
-    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
-        return self._scales[int(rng.integers(len(self._scales)))].losses(rng, device)
+    def batch(self, rng: np.random.Generator) -> Batch:
+        scale = int(rng.integers(len(self._scales)))
+        return scale, *self._scales[scale].batch(rng)
+
+    def losses(self, batch: Batch, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+        return self._scales[batch[0]].losses(batch[1:], rng, device)
 
 
 def _scales(source: SceneSource, reach_m: float | None) -> list[relief.Scale]:

@@ -1,16 +1,16 @@
 """One scale of the default recipe. Its second stage learns from the first one's mistakes."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from pitsight.arrays import Array, Floats, Ints
+from pitsight.arrays import Floats, Ints
 from pitsight.lidar import relief
 from pitsight.lidar.answers import Found
 from pitsight.lidar.cloud import Buckets, Cloud
+from pitsight_training.batches import Batch
 from pitsight_training.lidar import relief_targets as targets
 from pitsight_training.lidar.augment import Scene, SceneSource
 from pitsight_training.lidar.relief_losses import proposal_losses, refinement_losses
@@ -40,19 +40,14 @@ class ScaleLearner:
             _SecondStage(number, lens, scale.unit_m) for number, lens in enumerate(scale.lenses)
         ]
 
-    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
-        def tensor(arrays: Iterable[Array]) -> Tensor:
-            return torch.from_numpy(np.stack(list(arrays))).to(device)
-
+    def batch(self, rng: np.random.Generator) -> Batch:
         frames = [self._frame(rng) for _ in range(self._frames_per_step)]
-        patches = [patch for frame in frames for patch in frame.patches]
-        wanted, counted = (
-            tensor(patch.fields for patch in patches),
-            tensor(patch.counted for patch in patches),
-        )
-        fields = self.propose(_channels_last(tensor(patch.features for patch in patches))).reshape(
-            wanted.shape
-        )
+        parts = [(patch.features, patch.fields, patch.counted) for frame in frames for patch in frame.patches]
+        return frames, *map(np.stack, zip(*parts, strict=True))
+
+    def losses(self, batch: Batch, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+        frames, features, wanted, counted = batch
+        fields = self.propose(_channels_last(features)).reshape(wanted.shape)
         losses = proposal_losses(*(values.flatten(0, 1) for values in (fields, wanted, counted)))
         outputs = np.split(fields.detach().cpu().numpy(), len(frames))
         for stage in self.second_stages:

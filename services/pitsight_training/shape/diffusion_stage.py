@@ -4,16 +4,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pitsight.arrays import Array, Floats
 from pitsight.shape.lifting import Lifted
 from pitsight.shape.shots import Shot
 from pitsight.shape.views import Conditions, planes
+from pitsight_training.batches import Batch
 from pitsight_training.loop import quick_floats
 from pitsight_training.shape.diffusion import Diffusion, Encoder
 from pitsight_training.shape.library import Library
 from pitsight_training.shape.readers import Lifter
 from pitsight_training.shape.settings import ShapeTraining
-from pitsight_training.shape.stage import Stage, stacked
+from pitsight_training.shape.stage import Stage
 
 TARGETS_OF_A_SOURCE, NEAR_RAD = 4, 0.35
 UNTOLD_SHARE = 0.05
@@ -51,20 +51,22 @@ class DiffusionStage(Stage):
             return super().optimisers()
         return [torch.optim.Adam(self.network.parameters(), self._settings.learning_rate)]
 
-    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+    def losses(self, batch: Batch, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
         denoiser, scheduler = self._diffusion.denoiser, self._diffusion.scheduler
         with torch.no_grad():
-            latents, condition, sources, poses = self._examples(rng, device)
+            latents, condition, sources, poses = self._encoded(batch, device)
         count, total = len(latents), scheduler.config.num_train_timesteps
         shares = rng.permutation(count) + rng.random(count)
         # A guided view takes shape under heavy noise, so that is drawn more often.
         steps = (
-            stacked([total * (shares / count) ** (0.5 if self._is_guided else 1)], device)[0]
+            torch.as_tensor(total * (shares / count) ** (0.5 if self._is_guided else 1), device=device)
             .long()
             .clamp(max=total - 1)
         )
-        noise = stacked([rng.standard_normal(latents.shape, np.float32)], device)[0]
-        keep = stacked([rng.random(count) >= (0 if self._is_guided else UNTOLD_SHARE)], device)[0].float()
+        noise = torch.as_tensor(rng.standard_normal(latents.shape, np.float32), device=device)
+        keep = torch.as_tensor(
+            rng.random(count) >= (0 if self._is_guided else UNTOLD_SHARE), device=device
+        ).float()
         with quick_floats(device):
             with torch.set_grad_enabled(self._is_guided):
                 embedding = self._diffusion.embedder.to(device)(sources).repeat_interleave(
@@ -79,39 +81,42 @@ class DiffusionStage(Stage):
             losses["noise SSIM"] = self._settings.ssim_weight * (weights * ssim_loss(predicted, noise)).mean()
         return losses
 
-    def _examples(
-        self, rng: np.random.Generator, device: torch.device
-    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The targets' latents, their conditions, the sources' pictures, and the poses."""
+    @torch.no_grad()
+    def batch(self, rng: np.random.Generator) -> Batch:
+        """The sources' and targets' pictures and the poses, and any guides and hints."""
         groups = [self._group(rng) for _ in range(max(self._settings.batch // 2 // TARGETS_OF_A_SOURCE, 1))]
         lifts: list[Lifted | None] = [None] * len(groups)
         if self._is_guided:
             framed = [group[0].framed() for group in groups]
-            with quick_floats(device):
-                outputs = self._lifter.to(device)(
-                    stacked([shot.levelled().pixels for shot in framed], device)
-                )
-            lifts = list(map(Lifted.of, framed, outputs.cpu().numpy()))
+            pixels = torch.from_numpy(np.stack([shot.levelled().pixels for shot in framed]))
+            with quick_floats(pixels.device):
+                lifts = list(map(Lifted.of, framed, self._lifter(pixels).numpy()))
         told = [
             Conditions.of(source, [target.camera for target in targets], lifted)
             for (source, *targets), lifted in zip(groups, lifts, strict=True)
         ]
+        for_targets = [
+            [part for part in (one.poses, one.guides, one.hints) if part is not None] for one in told
+        ]
+        return (
+            np.stack([one.source for one in told]),
+            np.stack([planes(target.on_white()) for group in groups for target in group[1:]]),
+            *map(np.concatenate, zip(*for_targets, strict=True)),
+        )
 
-        def joined(arrays: list[Array | None]) -> Tensor:
-            return stacked([one for one in arrays if one is not None], device).flatten(0, 1)
+    def _encoded(self, batch: Batch, device: torch.device) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The targets' latents, their conditions, the sources' pictures, and the poses."""
 
         def encoded(pictures: Tensor) -> Tensor:
             with quick_floats(device):
                 latents: Tensor = self._encoder.to(device)(pictures)
             return latents
 
-        sources = stacked([one.source for one in told], device)
-        targets: list[Floats] = [planes(target.on_white()) for group in groups for target in group[1:]]
+        sources, targets, poses, *guidance = batch
         parts = [encoded(sources).repeat_interleave(TARGETS_OF_A_SOURCE, 0)]
         if self._is_guided:
-            parts += [encoded(joined([one.guides for one in told])), joined([one.hints for one in told])]
-        latents = self._diffusion.denoiser.scale * encoded(stacked(targets, device))
-        return latents, torch.cat(parts, dim=1), sources, joined([one.poses for one in told])
+            parts += [encoded(guidance[0]), guidance[1]]
+        return self._diffusion.denoiser.scale * encoded(targets), torch.cat(parts, dim=1), sources, poses
 
     def _group(self, rng: np.random.Generator) -> list[Shot]:
         """A source and its targets, about half of them near it."""

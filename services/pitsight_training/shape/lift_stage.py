@@ -12,10 +12,11 @@ from pitsight.shape.lifting import DEPTH_UNIT_PX, MAP_SIZE, area_px, logarithms
 from pitsight.shape.measures import Measures
 from pitsight.shape.rocks import View
 from pitsight.shape.shots import SIZE, Shot, warped, with_alpha
+from pitsight_training.batches import Batch
 from pitsight_training.loop import quick_floats
 from pitsight_training.shape import wear
 from pitsight_training.shape.readers import Lifter
-from pitsight_training.shape.stage import Stage, stacked
+from pitsight_training.shape.stage import Stage
 
 ROLL_RAD, WORN_SHARE = 0.12, 0.3
 MEASURE_WEIGHTS = (0.2, 0.06, 0.06, 0.06, 0.06, 0.03)
@@ -25,13 +26,16 @@ SLOPE_WEIGHT = 4.0
 class LiftStage(Stage):
     network: Lifter
 
-    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+    def batch(self, rng: np.random.Generator) -> Batch:
         measured, examples = self._library.measured, []
         for index in rng.integers(len(measured), size=self._settings.batch):
             views, measures = measured[index].views, measured[index].measures
             if measures:
                 examples.append(_example(views[rng.integers(len(views))], measures, rng))
-        pixels, true_depths, true_logs = (stacked(part, device) for part in zip(*examples, strict=True))
+        return list(map(np.stack, zip(*examples, strict=True)))
+
+    def losses(self, batch: Batch, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+        pixels, true_depths, true_logs = batch
         with quick_floats(device):
             depths, depth_errors, logs, log_errors = self.network.parts(pixels)
         known = true_depths.isfinite()

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pitsight.arrays import Array
+from pitsight_training.batches import Batch
 from pitsight_training.muon import with_adam
 from pitsight_training.shape.library import Library
 from pitsight_training.shape.settings import ShapeTraining
@@ -23,8 +23,7 @@ class Stage(ABC):
         return with_adam(self.network, OUTERMOST, self._settings.learning_rate)
 
     @abstractmethod
-    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]: ...
+    def batch(self, rng: np.random.Generator) -> Batch: ...
 
-
-def stacked(arrays: list[Array] | tuple[Array, ...], device: torch.device) -> Tensor:
-    return torch.from_numpy(np.stack(arrays)).to(device)
+    @abstractmethod
+    def losses(self, batch: Batch, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]: ...

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from pitsight.items import Model
 from pitsight.jobs import JobContext
+from pitsight_training.batches import Batch
 from pitsight_training.loop import best_device, fit, quick_floats
 from pitsight_training.model_files import read_weights
 from pitsight_training.schedule import Progress
@@ -55,10 +56,10 @@ class _Stage:
         rate, betas = self._settings.learning_rate, (self._settings.beta1, 0.999)
         return [torch.optim.Adam(self.network.parameters(), rate, betas, fused=True)]
 
-    def _real(self, rng: np.random.Generator, device: torch.device) -> Tensor:
+    def batch(self, rng: np.random.Generator) -> Batch:
         pictures = self._album.pictures[rng.integers(len(self._album.pictures), size=self._settings.batch)]
         pictures[::2] = pictures[::2, :, ::-1]
-        return 2 * as_images(torch.from_numpy(pictures).to(device)) - 1
+        return [pictures]
 
 
 class _GanStage(_Stage):
@@ -66,8 +67,8 @@ class _GanStage(_Stage):
         super().__init__(whole, album, settings)
         self.network = whole.gan
 
-    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
-        gan, real = self._whole.gan, self._real(rng, device)
+    def losses(self, batch: Batch, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+        gan, real = self._whole.gan, 2 * as_images(batch[0]) - 1
         critic = nn.Sequential(gan.discriminator, gan.realness)
         with quick_floats(device):
             generated = gan.generator(real.new_tensor(rng.standard_normal((len(real), LATENT))))
@@ -89,12 +90,12 @@ class _InverseStage(_Stage):
         discriminator, rng = whole.gan.to(device).discriminator.train(), np.random.default_rng(settings.seed)
         with torch.no_grad(), quick_floats(device):
             for _ in range(min(SETTLING_BATCHES, settings.steps + SETTLING_BATCHES * bool(settings.minutes))):
-                discriminator(self._real(rng, device))
+                discriminator(2 * as_images(torch.from_numpy(self.batch(rng)[0]).to(device)) - 1)
         whole.gan.eval().requires_grad_(False)
 
-    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+    def losses(self, batch: Batch, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
         with quick_floats(device):
-            residual, difference, _ = self._whole.features((self._real(rng, device) + 1) / 2)
+            residual, difference, _ = self._whole.features(as_images(batch[0]))
         return {
             "residual": (1 - FEATURE_WEIGHT) * residual.float().mean(),
             "features": FEATURE_WEIGHT * difference.float().mean(),

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from pitsight.arrays import Array
 from pitsight.traverse.looks import SIZE
+from pitsight_training.batches import Batch
 from pitsight_training.loop import quick_floats
 from pitsight_training.muon import with_adam
 from pitsight_training.traverse.album import Album, as_images
@@ -29,16 +30,18 @@ class CellLearner:
     def optimisers(self) -> list[torch.optim.Optimizer]:
         return with_adam(self.network, OUTERMOST, self._settings.learning_rate)
 
-    def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+    def batch(self, rng: np.random.Generator) -> Batch:
         drawn = np.concatenate([rng.choice(own, self._settings.batch // 2) for own in self._classes])
         pictures = np.stack([_nudged(self._album.pictures[index], rng) for index in drawn])
         pictures[::2] = pictures[::2, :, ::-1]
-        images = _varied(as_images(torch.from_numpy(pictures).to(device)), rng)
+        return pictures, self._album.is_blocked[drawn]
+
+    def losses(self, batch: Batch, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
+        pictures, is_blocked = batch
+        images = _varied(as_images(pictures), rng)
         with quick_floats(device):
             blocking = self.network(images)[:, 0]
-        truth = (
-            torch.from_numpy(self._album.is_blocked[drawn]).to(device).float().clamp(SMOOTHING, 1 - SMOOTHING)
-        )
+        truth = is_blocked.float().clamp(SMOOTHING, 1 - SMOOTHING)
         blocked = blocking.float().flatten(1).logsumexp(dim=1)
         return {"verdict": functional.binary_cross_entropy_with_logits(blocked, truth)}
 

@@ -6,7 +6,6 @@ images/<file>         each picture's bytes, as they were recorded or imported
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -49,12 +48,9 @@ class LabelledSite(Record):
     frames: list[Frame]
 
 
-_Store = TypeVar("_Store", bound=Readable, covariant=True)
-
-
 @dataclass(frozen=True)
-class DatasetFiles(Generic[_Store]):
-    store: _Store
+class DatasetFiles[StoreT: Readable]:
+    store: StoreT
     data: str
 
     def put_site(self: "DatasetFiles[Store]", index: int, frames: list[Frame]) -> None:

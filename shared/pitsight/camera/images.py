@@ -5,7 +5,6 @@ import os
 import warnings
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -15,7 +14,7 @@ from pitsight.arrays import Array
 from pitsight.camera.endings import is_like_points, is_video
 from pitsight.errors import InputError
 
-ImageSource: TypeAlias = str | os.PathLike[str] | bytes | Array | Image.Image
+type ImageSource = str | os.PathLike[str] | bytes | Array | Image.Image
 
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "TGA")
 MAX_PIXELS = 120_000_000

@@ -7,7 +7,6 @@ depth/<picture>.npy.zst  float16 metres along the camera's axis; infinite for th
 """
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -46,12 +45,9 @@ class FilmedSite(Record):
     pictures: list[Picture]
 
 
-_Store = TypeVar("_Store", bound=Readable, covariant=True)
-
-
 @dataclass(frozen=True)
-class CameraFiles(Generic[_Store]):
-    store: _Store
+class CameraFiles[StoreT: Readable]:
+    store: StoreT
     data: str
 
     def put_site(self: "CameraFiles[Store]", index: int, site: FilmedSite) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from pitsight.catalog import Catalog
 from pitsight.items import Record
@@ -19,14 +19,10 @@ MAX_SHARD_THREADS = 8
 WAIT_FOR_HELPERS_S = 0.2
 
 
-_Given = TypeVar("_Given")
-_Made = TypeVar("_Made")
-
-
 @contextmanager
-def in_threads(
-    work: Callable[[_Given], _Made], values: Iterable[_Given], threads: int = 0
-) -> Iterator[Iterator[_Made]]:
+def in_threads[Given, Made](
+    work: Callable[[Given], Made], values: Iterable[Given], threads: int = 0
+) -> Iterator[Iterator[Made]]:
     """In order, and by default on a thread for each core. Leaving early starts no more of the work."""
     pool = ThreadPoolExecutor(threads or min(os.cpu_count() or 1, MAX_SHARD_THREADS))
     try:
@@ -43,22 +39,17 @@ class Plan(Record):
     def task(self) -> str: ...
 
 
-_Request = TypeVar("_Request", bound=Request)
-_Plan = TypeVar("_Plan", bound=Plan)
-_Part = TypeVar("_Part", bound=Record)
-
-
 @dataclass(frozen=True)
-class Step(Generic[_Request, _Plan]):
+class Step[RequestT: Request, PlanT: Plan]:
     """One kind of job. Its plan is made first, so that bad input is refused before a job exists."""
 
-    request_type: type[_Request]
-    plan_type: type[_Plan]
-    plan: Callable[[Catalog, _Request], _Plan]
-    run: Callable[[_Plan, "JobContext"], Record]
-    check: Callable[[Catalog, _Request, str], object] | None = None
+    request_type: type[RequestT]
+    plan_type: type[PlanT]
+    plan: Callable[[Catalog, RequestT], PlanT]
+    run: Callable[[PlanT, "JobContext"], Record]
+    check: Callable[[Catalog, RequestT, str], object] | None = None
     """Given the task, refuses what is wrong with a request whose input is yet to be made."""
-    shard: Callable[[_Plan, int, Store, str], Record] | None = None
+    shard: Callable[[PlanT, int, Store, str], Record] | None = None
     """Takes an index, the store and the data prefix. Its outcome must follow from its arguments alone, so
     that any number of workers, and a resumed job, give the same item."""
     rereads: bool = False
@@ -113,7 +104,7 @@ class JobContext:
                 self.store.delete(self.job.data)
             raise
 
-    def shards(self, count: int, kind: type[_Part]) -> list[_Part]:
+    def shards[PartT: Record](self, count: int, kind: type[PartT]) -> list[PartT]:
         """The outcomes of the step's shards. Other workers may help, but none is needed."""
         self._runner.offer_shards(count)
         while not self.work_on_shards(count):

@@ -7,7 +7,7 @@ labels/<frame>.npz    each point's class, and the object database's crops
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -67,12 +67,9 @@ class LabelledSite(Record):
     frames: list[Frame]
 
 
-_Store = TypeVar("_Store", bound=Readable, covariant=True)
-
-
 @dataclass(frozen=True)
-class DatasetFiles(Generic[_Store]):
-    store: _Store
+class DatasetFiles[StoreT: Readable]:
+    store: StoreT
     data: str
 
     def put_site(self: "DatasetFiles[Store]", index: int, site: LabelledSite) -> None:

@@ -10,7 +10,6 @@ An imported or uploaded recording has no instances, and float64 points if they l
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -70,12 +69,9 @@ class Poses:
         return box_around([self.outlines[part] for part in item.parts], level_from_part)
 
 
-_Store = TypeVar("_Store", bound=Readable, covariant=True)
-
-
 @dataclass(frozen=True)
-class RecordingFiles(Generic[_Store]):
-    store: _Store
+class RecordingFiles[StoreT: Readable]:
+    store: StoreT
     data: str
 
     def put_site(self: "RecordingFiles[Store]", index: int, site: Site) -> None:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import grpc
 
@@ -21,8 +21,6 @@ FIRST_CONTACT_S = 3.0
 """An address that has never answered is more likely wrong than briefly down."""
 
 File = str | os.PathLike[str]
-_Request = TypeVar("_Request")
-_Value = TypeVar("_Value")
 
 
 class Connection:
@@ -76,19 +74,19 @@ class Connection:
             raise self._error_of(cast(grpc.Call, error)) from None
         self._has_answered = True
 
-    def call(
+    def call[RequestT, ValueT](
         self,
-        method: "grpc.UnaryUnaryMultiCallable[_Request, _Value]",
-        request: _Request,
+        method: "grpc.UnaryUnaryMultiCallable[RequestT, ValueT]",
+        request: RequestT,
         timeout_s: float = CALL_S,
-    ) -> _Value:
+    ) -> ValueT:
         return self.retried(lambda: method(request, timeout=timeout_s, metadata=self.metadata))
 
     def download(self, method: Any, request: object) -> bytes:
         """Join the `data` of a stream's messages."""
         return self.retried(lambda: b"".join(piece.data for piece in method(request, metadata=self.metadata)))
 
-    def retried(self, call: Callable[[], _Value], patience_s: float | None = None) -> _Value:
+    def retried[ValueT](self, call: Callable[[], ValueT], patience_s: float | None = None) -> ValueT:
         """Repeat a call that is safe to repeat while the server or the link is down."""
         failing_since = None
         while True:

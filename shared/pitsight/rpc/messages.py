@@ -1,7 +1,7 @@
 """Items, jobs and requests as the API's messages, and back."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf.json_format import ParseDict, ParseError
 from google.protobuf.message import Message
@@ -17,9 +17,6 @@ from pitsight.v1 import resources_pb2 as pb
 from pitsight.v1.inference_pb2 import DetectResponse, DetectStreamResponse
 
 MAX_REQUEST_ID_CHARACTERS = 128
-
-_Message = TypeVar("_Message", bound=Message)
-_Request = TypeVar("_Request", bound=Request)
 
 
 def kind_message(kind: type[Item]) -> pb.Kind.ValueType:
@@ -72,7 +69,7 @@ def job_of(message: pb.Job) -> Job:
     return Job.from_bytes(message.record_json.encode(), message.id)
 
 
-def fill_message(message: _Message, request: Request) -> _Message:
+def fill_message[MessageT: Message](message: MessageT, request: Request) -> MessageT:
     values = request.model_dump(exclude_none=True)
     try:
         if settings := values.pop("settings", None):
@@ -82,7 +79,7 @@ def fill_message(message: _Message, request: Request) -> _Message:
         raise InputError(f"The request cannot be sent: {str(error).rstrip('.')}.") from None
 
 
-def request_of(message: Message, kind: type[_Request]) -> _Request:
+def request_of[RequestT: Request](message: Message, kind: type[RequestT]) -> RequestT:
     if message.ByteSize() > MAX_CONFIG_BYTES:
         raise InputError("The request is over 1 MiB, which is too large for names and settings.")
     given = {field.name: value for field, value in message.ListFields()}

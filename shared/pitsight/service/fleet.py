@@ -3,7 +3,7 @@
 pitsight:feeds          a hash from VEHICLE/TASK/GATEWAY to a Feed
 pitsight:frame:FEED     a KeptFrame
 pitsight:watched        the feeds that an operator is looking at, scored by when that lapses
-pitsight:forgotten      likewise, the vehicles whose usual measures the gateways are to drop
+pitsight:forgotten      the vehicles that an operator has forgotten, scored by when
 
 All times are by Redis's clock, so the machines' clocks need not agree.
 """
@@ -51,11 +51,12 @@ class FleetState:
             whole, micro = self._redis.time()
         return whole + micro / 1e6
 
-    def marked(self, key: str, now: float) -> set[str]:
-        """Those that are WATCHED, or FORGOTTEN."""
+    def marked(self, key: str, since: float) -> dict[str, float]:
+        """Those that are WATCHED or FORGOTTEN, with their times, if these are later."""
         with _translated():
-            self._redis.zremrangebyscore(key, "-inf", now)
-            return {name.decode() for name in cast(list[bytes], self._redis.zrange(key, 0, -1))}
+            self._redis.zremrangebyscore(key, "-inf", since - KEEP_S)
+            marks = self._redis.zrangebyscore(key, f"({since}", "+inf", withscores=True)
+        return {name.decode(): time for name, time in cast(list[tuple[bytes, float]], marks)}
 
     def write(self, gateway: str, feeds: list[Feed], frames: Mapping[str, KeptFrame]) -> None:
         with _translated(), self._redis.pipeline(transaction=False) as batch:
@@ -70,6 +71,7 @@ class FleetState:
     def feeds(self) -> dict[str, Feed]:
         """By name. What later reports have replaced is dropped on the way."""
         now, reports, spent = self.now(), defaultdict[str, list[tuple[bytes, Feed]]](list), []
+        forgotten = self.marked(FORGOTTEN, now - KEEP_S)
         with _translated():
             for field, data in cast(dict[bytes, bytes], self._redis.hgetall(FEEDS)).items():
                 reports[name_of(feed := Feed.FromString(data))].append((field, feed))
@@ -77,7 +79,8 @@ class FleetState:
             for name, own in reports.items():
                 (field, latest), *others = sorted(own, key=lambda one: -seconds(one[1].contact_time))
                 spent += [field for field, feed in others if not _is_fresh(feed, now)]
-                if now - seconds(latest.contact_time) > KEEP_S:
+                # A gateway may still report on a vehicle that has just been forgotten.
+                if seconds(latest.contact_time) < forgotten.get(latest.vehicle, now - KEEP_S):
                     spent.append(field)
                 else:
                     merged[name] = _summed(latest, [feed for _, feed in own if _is_fresh(feed, now)], now)
@@ -93,7 +96,7 @@ class FleetState:
 
     def forget(self, vehicle: str) -> None:
         with _translated():
-            self._redis.zadd(FORGOTTEN, {vehicle: self.now() + FRESH_S})
+            self._redis.zadd(FORGOTTEN, {vehicle: self.now()})
             for field in map(bytes.decode, cast(list[bytes], self._redis.hkeys(FEEDS))):
                 if field.startswith(f"{vehicle}/"):
                     self._redis.hdel(FEEDS, field)

@@ -5,7 +5,6 @@ import asyncio
 import logging
 import sys
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from pitsight.errors import PitsightError, UnavailableError
 from pitsight.jobs.context import AnyStep
@@ -18,13 +17,11 @@ from pitsight.service.server import Application, serve
 from pitsight.service.settings import ServiceSettings
 from pitsight.service.worker import Worker
 
-_Settings = TypeVar("_Settings", bound=ServiceSettings)
 
-
-def main(
+def main[Settings: ServiceSettings](
     service: str,
-    settings_type: type[_Settings],
-    build: Callable[[_Settings, S3Store], Application],
+    settings_type: type[Settings],
+    build: Callable[[Settings, S3Store], Application],
     steps: Sequence[AnyStep] = (),
 ) -> None:
     parser = argparse.ArgumentParser(f"pitsight_{service}", description="Settings come from the environment.")
@@ -53,7 +50,9 @@ def await_bucket(store: S3Store) -> None:
             logging.getLogger(__name__).warning(str(error))
 
 
-async def _serve(settings: _Settings, build: Callable[[_Settings, S3Store], Application]) -> None:
+async def _serve[Settings: ServiceSettings](
+    settings: Settings, build: Callable[[Settings, S3Store], Application]
+) -> None:
     require_tls(settings.host, settings.tls_cert, settings.tls_key, settings.client_ca)
     probes, store = Probes(settings.metrics_host, settings.metrics_port), settings.store()
     await_bucket(store)

@@ -95,5 +95,5 @@ def fitted(
     for _ in range(6):
         pixels = Camera.orbiting(azimuth, elevation, distance, lens).pixels_of(points).T.copy()
         reach = abs(pixels - lens[:2, :1]).max() / (lens[0, 0] - margin_px)
-        distance *= max(np.ptp(pixels, axis=1).max() / span_px, reach)
+        distance *= max(float(np.ptp(pixels, axis=1).max()) / span_px, float(reach))
     return Camera.orbiting(azimuth, elevation, distance, lens)

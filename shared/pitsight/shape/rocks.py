@@ -7,7 +7,7 @@ meshes/<index>.npz   in a recording: its vertices in metres, and its triangles
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 import numpy as np
 import zstandard
@@ -70,12 +70,9 @@ def _packed(array: Array) -> bytes:
     return zstandard.compress(to_npy(array), 1)
 
 
-_Store = TypeVar("_Store", bound=Readable, covariant=True)
-
-
 @dataclass(frozen=True)
-class RockFiles(Generic[_Store]):
-    store: _Store
+class RockFiles[StoreT: Readable]:
+    store: StoreT
     data: str
 
     def put_rock(self: "RockFiles[Store]", index: int, rock: Rock) -> None:

@@ -1,7 +1,7 @@
 """What a traverse predictor tells its user."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 from pydantic import Field
 
@@ -65,10 +65,7 @@ class _Verdict(Protocol):
     def unfamiliarity(self) -> float: ...
 
 
-_Answer = TypeVar("_Answer", bound=_Verdict)
-
-
-def most_cautious(answers: Sequence[_Answer]) -> _Answer:
+def most_cautious[Answer: _Verdict](answers: Sequence[Answer]) -> Answer:
     """Of several models' answers about one picture: any NO GO wins.
 
     The two starters know different worlds, so of them a stranger to the picture has no say.

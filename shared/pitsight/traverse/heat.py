@@ -14,7 +14,7 @@ def heat_map(image: Array, answer: TraverseAnswer) -> Array:
     shown, blocking = image.astype(np.float32), np.array(answer.blocking, np.float32)
     if answer.reason == "blocked":
         # Many faint cells can block together, or a strict threshold can turn on one.
-        blocking /= max(blocking.max(), 0.01)
+        blocking /= blocking.max(initial=0.01)
     for grid, colour in ((np.array(answer.novelty, np.float32), NOVEL), (blocking, BLOCKING)):
         cover = COVER * cv2.resize(grid, image.shape[1::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1)
         shown += (colour - shown) * cover[..., None]

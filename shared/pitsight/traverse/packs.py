@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,14 +10,12 @@ from pitsight.store import Store
 
 MOST_PICTURES, MOST_BYTES = 200, 32 << 20
 
-_Holder = TypeVar("_Holder")
-
 
 def pack_key(data: str, index: int) -> str:
     return f"{data}/pictures/{index}.npz"
 
 
-def in_packs(holders: Iterable[_Holder], file_of: Callable[[_Holder], bytes]) -> Iterator[list[_Holder]]:
+def in_packs[Holder](holders: Iterable[Holder], file_of: Callable[[Holder], bytes]) -> Iterator[list[Holder]]:
     """So many at a time as make one pack."""
     pack, size = [], 0
     for holder in holders:

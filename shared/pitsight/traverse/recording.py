@@ -5,7 +5,6 @@ pictures/<index>.npz   the site's picture files, run after run
 """
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from pitsight.items import Record
 from pitsight.store import Readable, Store
@@ -40,12 +39,9 @@ class DrivenSite(Record):
     runs: list[Run]
 
 
-_Store = TypeVar("_Store", bound=Readable, covariant=True)
-
-
 @dataclass(frozen=True)
-class DriveFiles(Generic[_Store]):
-    store: _Store
+class DriveFiles[StoreT: Readable]:
+    store: StoreT
     data: str
 
     def put_site(self: "DriveFiles[Store]", index: int, site: DrivenSite) -> None:

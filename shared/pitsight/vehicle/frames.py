@@ -5,7 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from pitsight.errors import InputError, LateError
 from pitsight.items import Record
@@ -27,14 +27,11 @@ class Timing(Record):
     """Whether the vehicle predicted it by itself."""
 
 
-class _Answer(Protocol):
+class Timed(Protocol):
     @property
     def models(self) -> list[str]: ...
 
     def model_copy(self, *, update: dict[str, Any]) -> Self: ...
-
-
-Answer = TypeVar("Answer", bound=_Answer)
 
 
 @dataclass(frozen=True)
@@ -66,7 +63,7 @@ def capture_time(captured_at: float | None) -> float:
     return now if captured_at is None else float(captured_at)
 
 
-class Frame(ABC, Generic[Answer]):
+class Frame[Answer: Timed](ABC):
     def __init__(self, question: Question, captured_at: float | None) -> None:
         self.captured_at, self._question = capture_time(captured_at), question
         # From here on its age runs on a clock that cannot be set.

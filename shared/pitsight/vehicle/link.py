@@ -5,19 +5,17 @@ import os
 import time
 import weakref
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pitsight.errors import BlindError, InputError, NoAnswerError, PitsightError
 from pitsight.rpc.connection import Connection
 from pitsight.v1.inference_pb2_grpc import InferenceServiceStub
-from pitsight.vehicle.frames import Answer, Frame, Question
+from pitsight.vehicle.frames import Frame, Question, Timed
 from pitsight.vehicle.on_board import OnBoard
 from pitsight.vehicle.stream import SERVER_SHARE, Stream, is_outage
 
 REST_S = 2.0
 """After a failure, `detect` stays on board for this long before it tries the server again."""
-
-_Stream = TypeVar("_Stream", bound=Stream[Any])
 
 
 class Link:
@@ -52,11 +50,11 @@ class Link:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _opened(self, stream: _Stream) -> _Stream:
+    def _opened[StreamT: Stream[Any]](self, stream: StreamT) -> StreamT:
         self._streams.add(stream)
         return stream
 
-    def _answer(self, frame: Frame[Answer]) -> Answer:
+    def _answer[Answer: Timed](self, frame: Frame[Answer]) -> Answer:
         try:
             if not (self.on_board and self.on_board.is_ready):
                 return self._from_server(frame, share=1.0)
@@ -73,7 +71,7 @@ class Link:
                 raise NoAnswerError(f"There is no fresh answer. {error}") from error
             raise
 
-    def _from_server(self, frame: Frame[Answer], share: float) -> Answer:
+    def _from_server[Answer: Timed](self, frame: Frame[Answer], share: float) -> Answer:
         request = frame.request()
         with self.connection.translated():
             response = self._stub.Detect(

@@ -13,7 +13,7 @@ from pitsight.rpc.connection import Connection
 from pitsight.rpc.messages import merged
 from pitsight.store import FolderStore
 from pitsight.vehicle.download import Download
-from pitsight.vehicle.frames import Answer, Frame
+from pitsight.vehicle.frames import Frame, Timed
 
 REFRESH_EVERY_S, SOONEST_REFRESH_S = 30.0, 2.0
 
@@ -50,7 +50,7 @@ class OnBoard:
     def is_ready(self) -> bool:
         return len(self._held) == len(self._models)
 
-    def answer(self, frame: Frame[Answer]) -> Answer:
+    def answer[Answer: Timed](self, frame: Frame[Answer]) -> Answer:
         predictors = [predictor for _, predictor in list(self._held.values())]
         if len(predictors) < len(self._models):
             raise UnavailableError("No model is on board yet.")

@@ -4,14 +4,14 @@ import queue
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, Generic, Self
+from typing import Any, Self
 
 from pitsight.errors import InputError, NoAnswerError, PitsightError, UnavailableError
 from pitsight.rpc.connection import Connection
 from pitsight.rpc.status import error_of
 from pitsight.v1 import inference_pb2 as pb
 from pitsight.v1.inference_pb2_grpc import InferenceServiceStub
-from pitsight.vehicle.frames import Answer, Frame, Question
+from pitsight.vehicle.frames import Frame, Question, Timed
 from pitsight.vehicle.on_board import OnBoard
 
 LOST_S = 30.0
@@ -20,7 +20,7 @@ SERVER_SHARE = 0.5
 LOOK_EVERY_S = 0.01
 
 
-class Stream(Generic[Answer]):
+class Stream[Answer: Timed]:
     """One frame is on its way at a time, and it is always the newest, so no queue can build up anywhere."""
 
     def __init__(self, connection: Connection, question: Question, on_board: OnBoard | None) -> None:
