@@ -2,17 +2,19 @@
 
 import difflib
 import os
+import re
 from collections.abc import Mapping
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
-import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from pitsight.errors import InputError
+from pitsight.formats.yaml_text import parse_yaml
 
-MAX_CONFIG_BYTES, MAX_CONFIG_VALUES = 1 << 20, 1_000_000
+MAX_CONFIG_BYTES = 1 << 20
+WITH_COMMA = re.compile(r"[-+]?\d+,\d+")
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 Config = Mapping[str, Any] | str | os.PathLike[str] | None
 """Settings as a user gives them: a dictionary, the path of a YAML file, or nothing."""
@@ -25,6 +27,11 @@ def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
 
 
 def _paired(value: object) -> object:
+    if isinstance(value, str) and WITH_COMMA.fullmatch(value):
+        low, high = value.split(",")
+        if high[0] != "0" and int(low) <= int(high):
+            raise ValueError(f"'{value}' could be one number or two; write {low}.{high} or [{low}, {high}]")
+        return value, value
     return (value, value) if isinstance(value, int | float) else value
 
 
@@ -61,35 +68,6 @@ def _read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def parse_yaml(data: bytes, name: str) -> dict[str, Any]:
-    try:
-        _require_bounded(yaml.compose(data, yaml.SafeLoader), name)
-        values = yaml.safe_load(data)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{name}, line {line}, is not valid YAML: {error.problem}.") from error
-    except ValueError as error:
-        raise InputError(f"{name} has a value that is not valid YAML: {error}.") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{name} is not a YAML text file; save it as UTF-8 `key: value` lines.") from error
-    if not isinstance(values, dict | None):
-        raise InputError(f"{name} must hold `key: value` lines.")
-    return values or {}
-
-
-def _require_bounded(root: yaml.Node | None, name: str) -> None:
-    """A few lines of aliases can stand for billions of values."""
-    waiting, count = [root], 0
-    while waiting:
-        if isinstance(node := waiting.pop(), yaml.CollectionNode):
-            parts = chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
-            waiting += parts
-            if (count := count + len(node.value)) > MAX_CONFIG_VALUES:
-                raise InputError(
-                    f"{name} has over a million values once its aliases are written out; use fewer."
-                )
-
-
 def layered(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
     """`top` laid over `base`, section by section."""
     merged = dict(base)
@@ -114,6 +92,8 @@ def parse[Model: BaseModel](kind: type[Model], values: Mapping[str, Any]) -> Mod
         first = error.errors()[0]
         path = [part for part in first["loc"] if isinstance(part, str)]
         key = ".".join(path)
+        if first["type"] in ("float_parsing", "int_parsing") and WITH_COMMA.fullmatch(str(first["input"])):
+            return parse(kind, _with_points(values, error, key))
         if first["type"] == "extra_forbidden":
             raise InputError(f"Unknown setting '{key}'; {_suggestion(kind, path)}") from None
         reason = first["msg"].removeprefix("Value error, ")
@@ -123,6 +103,25 @@ def parse[Model: BaseModel](kind: type[Model], values: Mapping[str, Any]) -> Mod
             reason = "give a list of the right length, such as [low, high]"
         subject = f"Setting '{key}' is" if key else "The settings are"
         raise InputError(f"{subject} wrong: {reason[0].lower()}{reason[1:]}.") from None
+
+
+def _with_points(values: Mapping[str, Any], error: ValidationError, key: str) -> Any:
+    """The values, with a point for each decimal comma that `error` stumbled on."""
+    texts = {str(one["input"]) for one in error.errors() if one["type"] == "float_parsing"}
+    decimals = {text for text in texts if WITH_COMMA.fullmatch(text) and not THOUSANDS.fullmatch(text)}
+
+    def mended(value: object) -> object:
+        if isinstance(value, Mapping):
+            return {name: mended(one) for name, one in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(mended, value))
+        return float(value.replace(",", ".")) if isinstance(value, str) and value in decimals else value
+
+    if (first := error.errors()[0]["input"]) not in decimals or (result := mended(values)) == values:
+        raise InputError(
+            f"Setting '{key}' is wrong: drop the comma in '{first}', or write a point."
+        ) from None
+    return result
 
 
 def _suggestion(kind: Any, path: list[str]) -> str:

@@ -8,6 +8,7 @@ import sys
 import zipfile
 import zlib
 
+import laspy
 import numpy as np
 import pytest
 import zstandard
@@ -26,7 +27,7 @@ from pitsight.camera.images import load_image
 from pitsight.formats.clouds import read_cloud
 from pitsight_console import Workspace
 from pathlib import Path
-import pitsight_annotation.traverse.folders, pitsight_capture.mine.recorder
+import laspy, pyproj, pitsight_annotation.traverse.folders, pitsight_capture.mine.recorder
 
 READERS = {
     ".png": load_image,
@@ -84,6 +85,14 @@ def _pcd(points, unpacked_bytes):
     return header.encode() + struct.pack("<II", 2, unpacked_bytes) + b"\0\0"
 
 
+def _laz(points):
+    survey = laspy.create(point_format=0, file_version="1.2")
+    survey.x = survey.y = survey.z = np.zeros(100_000)
+    survey.write(data := io.BytesIO(), do_compress=True)
+    struct.pack_into("<I", data.getbuffer(), 107, points)
+    return data.getvalue()
+
+
 def _aliases():
     levels = (f"a{level}: &a{level} [{', '.join([f'*a{level - 1}'] * 10)}]" for level in range(1, 12))
     return "\n".join(["a0: &a0 [1]", *levels]).encode()
@@ -98,6 +107,8 @@ def test_each_is_refused_with_its_cause_within_300_mib(tmp_path):
         "many.npy": (_npy(), "many.npy"),
         "many.pcd": (_pcd(10**9, 12), "100,000,000"),
         "lying.pcd": (_pcd(10, 4_000_000_000), "lying.pcd"),
+        "many.laz": (_laz(4 * 10**9), "100,000,000"),
+        "lying.laz": (_laz(10**8), "truncated"),
         "aliases.yaml": (_aliases(), "once its aliases are written out"),
         "endless.yaml": (b"a: &a [*a]", "once its aliases are written out"),
         "deep.yaml": (b"a: " + b"[" * 100_000, "deep.yaml"),

@@ -99,7 +99,7 @@ def test_labels_as_people_save_them_beside_ply_frames(workspace, frames_of, tmp_
         ("1 2 3 4 5 6 0 a\n1 2 3 4 5 a\n", r"000000\.txt, line 2, is not `x y z"),
         ("1 2 3 4 0 6 0 a\n", "line 1, has a size that is not above 0"),
         ("1 2 3 4 5 6 0 0.9 a\n", "more than seven numbers"),
-        ("x y z h w l yaw class\n1 2 3 4 5 6 0 a\n", "in another order"),
+        ("x y z h w depth yaw class\n1 2 3 4 5 6 0 a\n", "in another order"),
         ("Car 0 0 0 1 2 3 4 1.5 1.6 4 1 2 20 0\n", "KITTI's camera frame"),
     ],
 )

@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import ipaddress
+from types import SimpleNamespace
 
 import pytest
 import redis
@@ -13,7 +14,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from pitsight import Client, NoAnswerError, Spool
-from pitsight.errors import ForbiddenError, InputError, TokenError, UnavailableError
+from pitsight.errors import BusyError, ForbiddenError, InputError, TokenError, UnavailableError
 from pitsight.items import Model
 from pitsight.service.guard import Guard
 from pitsight.service.settings import ServiceSettings
@@ -131,3 +132,21 @@ def test_beyond_loopback_it_needs_an_operator_and_every_caller_a_token(tmp_path)
     for authorization in ("", "Bearer ", "Bearer wrong"):
         with pytest.raises(TokenError):
             guarded.check("Detect", authorization)
+
+
+def test_a_token_that_calls_too_often_waits_a_second_and_holds_up_no_other(tmp_path, monkeypatch):
+    needed = dict.fromkeys(("s3_url", "s3_user", "s3_password", "redis_url"), "unused")
+    guard = Guard(ServiceSettings(**needed, operator_token=OPERATOR, calls_per_s=3), FolderStore(tmp_path))
+    monkeypatch.setattr("pitsight.service.guard.time", clock := SimpleNamespace(monotonic=lambda: 7.5))
+
+    async def calls():
+        await guard.refresh()
+        for _ in range(3):
+            await guard.admit("Detect", OPERATOR)
+        with pytest.raises(BusyError, match="3 calls a second"):
+            await guard.admit("Detect", OPERATOR)
+        others = [await guard.admit("Check", OPERATOR), await guard.admit("Detect", "")]
+        clock.monotonic = lambda: 8.0
+        return [*others, await guard.admit("Detect", OPERATOR)]
+
+    assert [token.name for token in asyncio.run(calls())] == ["(anyone)", "(loopback)", "(operator token)"]

@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 import yaml
 
 from pitsight.camera.dataset import LabelledObject, samples
 from pitsight.errors import InputError
-from pitsight.formats.table_layout import is_number
-from pitsight.formats.text_rows import numbers, text_rows
+from pitsight.formats.text_rows import is_title, numbers, text_rows
 from pitsight.items import SPLITS, Dataset
 from pitsight.store import Readable
 from pitsight_annotation.camera.folders import (
@@ -96,9 +95,10 @@ def _key(file: Path, root: Path, spelled: Callable[[str], str]) -> tuple[str, ..
 def _rows(file: Path, classes: Classes) -> Rows:
     """Each class, and its box's corners as shares of the picture. A polygon gives the box round it."""
     rows, lines, names = Rows(), list(text_rows(file)), classes.names
-    heading = lines[0][1] if lines else []
-    has_heading = (len(lines) > 1 or len(heading) >= 5) and not any(map(is_number, heading))
-    for line, cells in lines[has_heading:]:
+    body = list(dropwhile(lambda row: is_title(row[1]), lines))
+    # A few words alone may be a broken file, and must not pass for a picture with nothing in it.
+    is_empty = not body and lines and len(lines[-1][1]) >= 5
+    for line, cells in [] if is_empty else body or lines:
         values, place = numbers(cells), f"{file}, line {line},"
         is_whole = len(values) == len(cells) and all(map(math.isfinite, values))
         if classes.has_keypoints or len(values) == 6:

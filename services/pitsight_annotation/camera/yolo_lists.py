@@ -5,12 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
 from pitsight.errors import InputError
 from pitsight.formats.text_rows import read_text
+from pitsight.formats.yaml_text import parse_yaml
 from pitsight.items import Split
-from pitsight.settings import read_config
 from pitsight_annotation.camera.folders import folded, split_named
 
 NAME_LISTS = ("obj.names", "classes.txt", "classes.names", "_darknet.labels", "_classes.txt")
@@ -44,10 +42,8 @@ def _classes_in(file: Path) -> Classes | None:
         r"\bnames\W?\s*:", text := read_text(file)
     ):
         return None
-    if "names" not in read_config(file):
+    if "names" not in (given := parse_yaml(text.encode(), str(file), as_text=True)):
         return None
-    # Read again as plain text, in which a class called "no" or "007" keeps its name.
-    given = yaml.load(text, yaml.BaseLoader)
     if not isinstance(names := given["names"], list | dict):
         raise InputError(f"In {file}, 'names' must be a list of the classes.")
     pairs = list(names.items() if isinstance(names, dict) else enumerate(names))

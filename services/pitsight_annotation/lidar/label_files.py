@@ -8,7 +8,7 @@ import numpy as np
 
 from pitsight.arrays import Floats, Mask
 from pitsight.errors import InputError
-from pitsight.formats.text_rows import numbers, text_rows
+from pitsight.formats.text_rows import is_title, numbers, text_rows
 from pitsight.geometry.transforms import transform
 from pitsight.items import checked_label
 from pitsight.lidar.dataset import DIFFICULTIES, Difficulty
@@ -19,6 +19,14 @@ KITTI_NUMBERS = 14
 KITTI_IMAGE_WIDTH = 1242
 LEVELS = {key: level for index, level in enumerate(DIFFICULTIES) for key in (str(index), f"{index}.0", level)}
 MOST_BOXES = 2000
+COLUMN_NAMES = (
+    *((axis, f"c{axis}", f"center_{axis}", f"centre_{axis}") for axis in "xyz"),
+    ("dx", "l", "length"),
+    ("dy", "w", "width"),
+    ("dz", "h", "height"),
+    ("yaw", "heading", "heading_angle", "rz", "rotation_z", "theta"),
+    ("class", "label", "class_name", "category", "category_name", "type", "name"),
+)
 
 
 @dataclass(frozen=True)
@@ -60,19 +68,20 @@ def read_boxes(files: FrameFiles) -> list[Box]:
         list[Box](),
         files.calibration and Calibration.read(files.calibration),
     )
-    for line, cells in text_rows(path):
+    header: list[str] = []
+    for line, given in text_rows(path):
         level: Difficulty | None = None
-        if len(kitti := numbers(cells[1:])) >= KITTI_NUMBERS:
+        if not boxes and is_title(given):
+            header = [cell.lower() for cell in given]
+            continue
+        if len(kitti := numbers(given[1:])) >= KITTI_NUMBERS:
             if not calibration:
                 raise InputError(
                     f"{path} is in KITTI's camera frame; put its calibration in a folder named calib."
                 )
-            label, values = cells[0], calibration.box(kitti)
-        elif len(numbers(cells)) >= 7 and len(cells) > 7:
+            label, values = given[0], calibration.box(kitti)
+        elif len(numbers(cells := _in_usual_order(given, header, path))) >= 7 and len(cells) > 7:
             values, (label, level) = np.array(numbers(cells[:7])), _class_and_level(cells[7:], path, line)
-        elif not boxes and sum(len(numbers([cell])) for cell in cells) < 3 and not numbers(cells):
-            _require_usual_header(cells, path, line)
-            continue
         else:
             raise InputError(f"{path}, line {line}, is not `x y z dx dy dz yaw class`, nor a KITTI label.")
         if label.lower() == "dontcare":
@@ -104,13 +113,13 @@ def _class_and_level(cells: list[str], path: Path, line: int) -> tuple[str, Diff
     return " ".join(cells), None
 
 
-def _require_usual_header(cells: list[str], path: Path, line: int) -> None:
-    names = [cell.lower() for cell in cells]
-    if (
-        {"x", "y", "z"} <= set(names)
-        and len(names) > 7
-        and (names[:3] != ["x", "y", "z"] or names[3][0] in "hw")
-    ):
+def _in_usual_order(cells: list[str], header: list[str], path: Path) -> list[str]:
+    names = [next((name for name in aliases if name in header), "") for aliases in COLUMN_NAMES]
+    if all(names) and len(cells) == len(header):
+        return [cells[header.index(name)] for name in (*names, "difficulty") if name in header]
+    if all(names[:3]) and any(name and header.index(name) != place for place, name in enumerate(names[:7])):
         raise InputError(
-            f"{path}, line {line}, names its columns in another order than `x y z dx dy dz yaw class`."
+            f"{path} has its columns in another order, so each needs a name of one word; "
+            "those that count are `x y z dx dy dz yaw class`."
         )
+    return cells

@@ -52,8 +52,10 @@ def _ouster(metadata: dict[str, Any], path: Path) -> dict[str, Any]:
 def _table(path: Path) -> dict[str, Any]:
     header: list[str] = []
     rows: list[list[float]] = []
-    for line, cells in text_rows(path):
-        values = numbers(cells)
+    for line, given in text_rows(path):
+        # Under one name, a comma can only be a decimal one.
+        is_lone = len(header) == 1 and any(word in header[0] for word in ELEVATION_NAMES)
+        values = numbers(cells := [",".join(given)] if is_lone and numbers(given) else given)
         if len(values) == len(cells) and len(values) == len(rows[0] if rows else values):
             rows.append(values)
         elif rows:

@@ -7,10 +7,11 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.datastructures import FormData
 
+from pitsight.formats.yaml_text import parse_yaml
 from pitsight.items import Dataset, Item, Model, Recording
 from pitsight.jobs.requests import PIPELINE, Train, chained
 from pitsight.jobs.requests import Request as Step
-from pitsight.settings import choose, parse, parse_yaml
+from pitsight.settings import choose, parse
 from pitsight_capture.simulate import WORLDS
 from pitsight_console.dashboard.charts import loss_charts
 from pitsight_console.dashboard.pages import DONE, Api, render

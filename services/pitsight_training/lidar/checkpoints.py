@@ -3,9 +3,7 @@
 import pickle
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import torch
 import yaml
 
@@ -21,15 +19,10 @@ from pitsight_training.lidar.pointpillars import graphs_of
 from pitsight_training.lidar.pointpillars_network import PointPillars
 from pitsight_training.model_files import read_weights, write_model_files
 from pitsight_training.onnx_export import to_onnx
+from pitsight_training.torch_files import read_torch_file
 
 TASK = "lidar"
 STEP_COUNTER = "global_step"
-_SCALAR = np.float64(0).__reduce__()[0]
-PLAIN_NUMBERS: list[Any] = [
-    *((_SCALAR, f"numpy.{core}.multiarray.scalar") for core in ("core", "_core")),
-    *(np.dtype, np.dtypes.Float32DType, np.dtypes.Float64DType, np.dtypes.Int64DType),
-]
-"""OpenPCDet's optimiser keeps its learning rate as a NumPy number."""
 
 
 class ImportPlan(Plan):
@@ -89,8 +82,8 @@ def _import(plan: ImportPlan, job: JobContext) -> Model:
 
 def _read_state(path: Path) -> dict[str, torch.Tensor]:
     try:
-        with torch.serialization.safe_globals(PLAIN_NUMBERS):
-            saved = torch.load(path, map_location="cpu", weights_only=True)
+        with path.open("rb") as file:
+            saved = read_torch_file(file)
         state = saved.get("model_state", saved)
         weights = {name.removeprefix("module."): value.detach() for name, value in state.items()}
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:

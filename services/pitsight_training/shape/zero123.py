@@ -7,11 +7,11 @@ import zipfile
 from typing import Any
 
 import safetensors.torch
-import torch
 from torch import Tensor
 
 from pitsight.errors import InputError
 from pitsight_training.shape.diffusion import Diffusion
+from pitsight_training.torch_files import read_torch_file
 
 OLD_ATTENTION = {".query.": ".to_q.", ".key.": ".to_k.", ".value.": ".to_v.", ".proj_attn.": ".to_out.0."}
 """As diffusers named a VAE's layers when Zero123 came out."""
@@ -64,7 +64,7 @@ def _weights(archive: zipfile.ZipFile, part: str) -> dict[str, Tensor]:
     if f"{part}/weights.safetensors" in archive.namelist():
         weights = safetensors.torch.load(archive.read(f"{part}/weights.safetensors"))
     else:
-        weights = torch.load(io.BytesIO(archive.read(f"{part}/weights.bin")), "cpu", weights_only=True)
+        weights = read_torch_file(io.BytesIO(archive.read(f"{part}/weights.bin")))
     if part == "cc_projection":
         return {name.rpartition(".")[2]: value for name, value in weights.items()}
     for old, new in OLD_ATTENTION.items():

@@ -104,7 +104,8 @@ def separator_of(line: str) -> str:
         if mark in line:
             return mark
     words = line.split()
-    if "," in line and not (len(words) >= 3 and sum(map(is_number, words)) >= max(3, len(words) - 1)):
+    is_pair = len(words) == 2 and all(is_number(word) and word == word.strip(",") for word in words)
+    if "," in line and not is_pair and sum(map(is_number, words)) < max(3, len(words) - 1):
         return "\t" if line.count("\t") >= 2 and ",\t" not in line else ","
     return "\t" if line.strip().count("\t") >= 2 else " "
 

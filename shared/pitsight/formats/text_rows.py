@@ -26,6 +26,11 @@ def text_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
             yield number, cells
 
 
+def is_title(cells: list[str]) -> bool:
+    """A header counts as one too."""
+    return not is_number(cells[0]) and sum(map(is_number, cells)) < 3
+
+
 def numbers(cells: list[str]) -> list[float]:
     """Those at the start."""
     return [float(cell.replace(",", ".")) for cell in takewhile(is_number, cells)]

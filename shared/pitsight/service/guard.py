@@ -1,10 +1,12 @@
 """Deciding who a caller is, and what it may call."""
 
 import asyncio
+import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from pitsight.errors import ForbiddenError, InputError, TokenError
+from pitsight.errors import BusyError, ForbiddenError, InputError, TokenError
 from pitsight.rpc.transport import is_loopback
 from pitsight.service.settings import ServiceSettings
 from pitsight.store import Store
@@ -43,6 +45,7 @@ class Guard:
         self._known: dict[str, Token] = {}
         self._refreshing = asyncio.Lock()
         self._refreshes = 0
+        self._second, self._calls = 0, Counter[str]()
         self.needs_token = not (is_loopback(settings.host) and is_loopback(settings.inside_host))
 
     async def refresh(self) -> None:
@@ -65,10 +68,20 @@ class Guard:
             )
 
     async def admit(self, method: str, authorization: str) -> Token:
-        if authorization and method not in OPEN and _digest(authorization) not in self._known:
-            # The token may have been made a moment ago.
-            await self.refresh()
+        if method not in OPEN:
+            known = self._known.get(_digest(authorization))
+            self._count(known.name if known else "(unknown)" if authorization else "(none)")
+            if authorization and not known:
+                # The token may have been made a moment ago.
+                await self.refresh()
         return self.check(method, authorization)
+
+    def _count(self, caller: str) -> None:
+        if (second := int(time.monotonic())) != self._second:
+            self._second, self._calls = second, Counter()
+        self._calls[caller] += 1
+        if self._calls[caller] > (limit := self._settings.calls_per_s):
+            raise BusyError(f"One token may make {limit:,} calls a second; slow down, or use a stream.")
 
     def check(self, method: str, authorization: str) -> Token:
         if method in OPEN:

@@ -55,6 +55,8 @@ class ServiceSettings(ProcessSettings):
     """A second address for the same calls, guarded by the services' certificates in place of the first's."""
     connection_age_s: int | None = Field(None, ge=1)
     """Callers are then asked to connect anew, which is how they find new replicas. No call is cut."""
+    calls_per_s: int = Field(1000, ge=1)
+    """For each token. A stream is one call."""
     operator_token: SecretStr | None = Field(None, min_length=24)
     """A token that needs no store, for the first contact."""
 
