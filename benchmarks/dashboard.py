@@ -19,7 +19,8 @@ from pitsight.catalog import Catalog
 from pitsight.items import Dataset, SplitSize
 from pitsight.jobs import Job, JobRecords
 from pitsight.jobs.requests import Evaluate
-from pitsight.lidar.dataset import DatasetFiles, LabelledSite, Sample, samples
+from pitsight.lidar.dataset import DatasetFiles, Sample, samples
+from pitsight.parts import put_frames
 from pitsight.service.fleet import FleetState
 from pitsight.tokens import Token
 from pitsight.v1.inference_pb2 import DetectRequest, DetectStreamResponse
@@ -50,7 +51,7 @@ def fill(system: System, server: Server) -> list[Sample]:
     for scan in scans:
         store.copy(scan.files.points_key(scan.frame.id), files.points_key(scan.frame.id))
     for index in range(SITES):
-        files.put_site(index, LabelledSite(frames=[scan.frame for scan in scans]))
+        put_frames(store, files.data, index, [scan.frame for scan in scans])
     splits = {
         split: SplitSize(
             frames=SITES * size.frames,

@@ -62,7 +62,7 @@ def predictions(workspace: Workspace, folder: Path, seed: int) -> Iterator[Case]
     boats = next(iter(pictures.samples(workspace.store, made("harbour", 1)))).image_bytes()
     (way,) = ways.picture_files(workspace.store, ways.samples(workspace.store, made("warehouse", 20))[:1])
     poses = next(
-        workspace.export(made("ore", 10, views=10).name, folder / "rock").folder.rglob("trans*.json")
+        workspace.export(made("ore", 30, views=10).name, folder / "rock").folder.rglob("trans*.json")
     )
     rocks = sorted(poses.parent.glob("*.png"))
     pillars = cache(partial(peers.eager_pointpillars, workspace, pit.name))

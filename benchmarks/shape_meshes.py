@@ -47,7 +47,7 @@ if __name__ == "__main__":
     for count in () if sys.argv[1:] else VIEWS:
         results = []
         for one in samples(
-            opened.store, dataset(opened, f"ore-{count}-views", frames=ROCKS * count, views=count, seed=7063)
+            opened.store, dataset(opened, f"ore-{count}-views", frames=ROCKS * count, views=count, seed=7064)
         ):
             try:
                 results.append(measured(opened, one))

@@ -15,7 +15,7 @@ each_test:
 split: all
 seeds: [0]
 evaluate: {most_frames: 250}
-settings: {steps: 0}
+settings: {steps: 0, false_go_rate: null}  # The paper's threshold of 0.5.
 variants:
   R + D + F: {features: R+D+F}
   R + D: {features: R+D}

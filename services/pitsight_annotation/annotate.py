@@ -2,7 +2,6 @@
 
 import importlib
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any, Protocol, cast
 
 from pitsight.catalog import Catalog
@@ -10,7 +9,7 @@ from pitsight.errors import InputError
 from pitsight.items import SPLITS, Dataset, Record, Recording, Split, SplitSize
 from pitsight.jobs import JobContext, Plan, Step
 from pitsight.jobs.requests import Annotate
-from pitsight.settings import Settings, choose
+from pitsight.settings import Settings, choose, parse
 from pitsight.store import Store
 
 LABELLERS = {
@@ -28,10 +27,10 @@ class SiteSummary(Record):
 class Labeller(Protocol):
     """What a module in LABELLERS offers. One that leaves frames out gives the reason as WHY_FEWER."""
 
-    def settings(self, values: Mapping[str, Any]) -> Settings: ...
+    LabelSettings: type[Settings]
 
     def label_site(
-        self, recording: Recording, values: Mapping[str, Any], site: int, store: Store, data: str
+        self, recording: Recording, rules: Settings, site: int, store: Store, data: str
     ) -> SiteSummary: ...
 
 
@@ -49,7 +48,7 @@ class AnnotatePlan(Plan):
 def _check(catalog: Catalog, request: Annotate, task: str) -> Settings:
     catalog.require_free(Dataset, request.subject)
     values = dict(request.settings)
-    return _labeller(values.pop("task", task)).settings(values)
+    return parse(_labeller(values.pop("task", task)).LabelSettings, values)
 
 
 def _plan(catalog: Catalog, request: Annotate) -> AnnotatePlan:
@@ -78,7 +77,10 @@ def _labeller(task: str) -> Labeller:
 
 
 def _label_site(plan: AnnotatePlan, site: int, store: Store, data: str) -> SiteSummary:
-    return _labeller(plan.task).label_site(plan.recording, plan.settings, site, store, data)
+    labeller = _labeller(plan.task)
+    return labeller.label_site(
+        plan.recording, parse(labeller.LabelSettings, plan.settings), site, store, data
+    )
 
 
 def total_sizes(sites: list[SiteSummary]) -> dict[Split, SplitSize]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Protocol, Self
+from typing import Annotated, Protocol, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -10,12 +10,14 @@ from pydantic import Field, model_validator
 from pitsight.items import SPLITS, Split, SplitSize
 from pitsight.settings import Settings
 
+Share = Annotated[float, Field(ge=0, le=1)]
+
 
 class SplitSettings(Settings):
     """Shares of the sites. Training gets the rest."""
 
-    val: float = Field(0.1, ge=0, le=1)
-    test: float = Field(0.15, ge=0, le=1)
+    val: Share = 0.1
+    test: Share = 0.15
 
     @model_validator(mode="after")
     def _fits(self) -> Self:

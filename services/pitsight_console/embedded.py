@@ -25,8 +25,9 @@ from pitsight.promotion import plan_promotion, plan_rollback
 from pitsight.removal import KEEP, collect_leftovers, delete_item
 from pitsight.settings import home
 from pitsight.store import FolderStore, Readable
+from pitsight_console.backend import Detector, PictureDetector, Promotion, Traverser
 from pitsight_console.rocks import RockReader
-from pitsight_console.workspace import Commands, Detector, PictureDetector, Promotion, Traverser
+from pitsight_console.workspace import Commands
 
 if TYPE_CHECKING:
     from pitsight.lidar.mounting import Mounting

@@ -97,7 +97,7 @@ class EvaluatePlan(Plan):
         frames: int,
         unseen: int,
         score: float,
-        labelled: set[str],
+        class_scores: Mapping[str, float],
         rows: Sequence[Record],
         job: JobContext,
     ) -> Evaluation:
@@ -110,7 +110,8 @@ class EvaluatePlan(Plan):
             iou=self.iou,
             threshold=self.model.threshold,
             score=round(score, 2),
-            not_looked_for=sorted(labelled - set(self.model.classes)),
+            class_scores={label: round(own, 2) for label, own in class_scores.items()},
+            not_looked_for=sorted(class_scores.keys() - set(self.model.classes)),
             rows=[row.model_dump() for row in rows],
             report=f"{job.job.data}/{REPORT_FILE}",
         )

@@ -18,6 +18,8 @@ class Evaluation(Record):
     threshold: float
     score: float
     """The one figure by which versions are compared, in per cent. Higher is better."""
+    class_scores: dict[str, float] = {}
+    """The same figure for each class of boxes."""
     risks: dict[str, float | None] = {}
     """Error rates, in per cent, that no gain in score makes up for. None where the frames cannot show one."""
     not_looked_for: list[str] = []

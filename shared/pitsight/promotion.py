@@ -10,6 +10,8 @@ from pitsight.items import Dataset, Model, Promotions, Record
 from pitsight.jobs.requests import Evaluate
 
 REMEMBERED_REQUESTS = 100
+MOST_CLASS_LOSS = 5.0
+"""Points of AP. A better mean must not hide that people are now missed."""
 
 
 class Comparison(Record):
@@ -79,6 +81,12 @@ def plan_promotion(
 
 
 def _require_no_riskier(new: Evaluation, old: Evaluation) -> None:
+    for label, score in new.class_scores.items():
+        if score < (earlier := old.class_scores.get(label, 0)) - MOST_CLASS_LOSS:
+            raise ConflictError(
+                f"For {label}, {new.model} scores {score:.2f} on '{new.dataset}', well below the "
+                f"{earlier:.2f} of {old.model}; add --force to promote it anyway."
+            )
     for name, rate in new.risks.items():
         if rate is None or (before := old.risks[name]) is None:
             raise ConflictError(

@@ -1,11 +1,14 @@
+from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
 
 from pitsight.errors import ConflictError, InputError, NotFoundError
+from pitsight.evaluation import Evaluation
 from pitsight.items import Model, Recording, Versioned
 from pitsight.jobs import Job, JobRecords
 from pitsight.jobs.requests import Annotate
+from pitsight.promotion import plan_promotion
 from pitsight.uploads import Upload
 
 
@@ -82,3 +85,20 @@ def test_an_upload_that_resumes_while_leftovers_are_collected_keeps_its_files(wo
         workspace.collect_leftovers(timedelta(0))
     assert upload.files() == ["frame"]
     assert (workspace.collect_leftovers(timedelta(0)), upload.files()) == ([upload.id], [])
+
+
+@pytest.mark.parametrize(("people", "is_refused"), [(76, False), (70, True)])
+def test_a_better_mean_does_not_hide_a_lost_class(mine, people, is_refused):
+    name = f"people-{people}"
+    for _ in range(2):
+        mine.catalog.add_model(mine.catalog.model("near-lidar").model_copy(update={"name": name}))
+    mine.promote(f"{name}:1")
+
+    def scores(asked):
+        return [
+            Evaluation.model_construct(model=one.model, dataset=one.dataset, score=mean, class_scores=own)
+            for one, mean, own in zip(asked, (85, 80), ({"person": people}, {"person": 80}), strict=True)
+        ]
+
+    with pytest.raises(ConflictError, match="For person") if is_refused else nullcontext():
+        assert plan_promotion(mine.catalog, f"{name}:2", "varied", False, scores).versions == [1, 2]

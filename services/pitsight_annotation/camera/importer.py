@@ -15,6 +15,7 @@ from pitsight.items import Dataset, Split, checked_label
 from pitsight.jobs import JobContext, Plan, Step
 from pitsight.jobs.context import in_threads
 from pitsight.jobs.requests import ImportPictures
+from pitsight.parts import put_frames
 from pitsight.settings import parse
 from pitsight.store import Store
 from pitsight_annotation import grouping
@@ -78,7 +79,7 @@ def _import(plan: ImportPlan, job: JobContext) -> Dataset:
         frames = _split(listing.entries, stored, settings.splits, target)
         starts = range(0, len(frames), FRAMES_PER_FILE)
         for index, start in enumerate(starts):
-            target.put_site(index, frames[start : start + FRAMES_PER_FILE])
+            put_frames(job.store, job.job.data, index, frames[start : start + FRAMES_PER_FILE])
         dataset = Dataset(
             name=plan.request.name,
             task="camera",

@@ -1,14 +1,12 @@
 """Boxes from a recording's exact instance masks."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from pydantic import Field
 
 from pitsight.camera.dataset import DatasetFiles, Frame, LabelledObject
 from pitsight.camera.recording import CameraFiles
 from pitsight.items import Recording
-from pitsight.settings import Settings, parse
+from pitsight.parts import put_frames
+from pitsight.settings import Settings
 from pitsight.store import Store
 from pitsight_annotation.annotate import SiteSummary
 from pitsight_annotation.camera.instances import instance_boxes
@@ -21,14 +19,8 @@ class LabelSettings(Settings):
     splits: SplitSettings = SplitSettings()
 
 
-def settings(values: Mapping[str, Any]) -> LabelSettings:
-    return parse(LabelSettings, values)
-
-
-def label_site(
-    recording: Recording, values: Mapping[str, Any], site: int, store: Store, data: str
-) -> SiteSummary:
-    rules, source, target = settings(values), CameraFiles(store, recording.data), DatasetFiles(store, data)
+def label_site(recording: Recording, rules: LabelSettings, site: int, store: Store, data: str) -> SiteSummary:
+    source, target = CameraFiles(store, recording.data), DatasetFiles(store, data)
     filmed, frames = source.site(site), []
     for picture in filmed.pictures:
         mask = source.mask(picture.id)
@@ -57,5 +49,5 @@ def label_site(
         )
         store.copy(source.image_key(picture.id), target.image_key(frame))
         frames.append(frame)
-    target.put_site(site, frames)
+    put_frames(store, data, site, frames)
     return SiteSummary(splits=split_sizes(frames))

@@ -15,7 +15,8 @@ from pitsight.items import Dataset, Split
 from pitsight.jobs import JobContext, Plan, Step
 from pitsight.jobs.context import in_threads
 from pitsight.jobs.requests import ImportDataset
-from pitsight.lidar.dataset import DatasetFiles, Frame, LabelledSite
+from pitsight.lidar.dataset import DatasetFiles, Frame
+from pitsight.parts import put_frames
 from pitsight.settings import choose, parse
 from pitsight.store import Store, digest
 from pitsight_annotation import grouping
@@ -84,7 +85,7 @@ def _import(plan: ImportPlan, job: JobContext) -> Dataset:
             list(own) for _, own in groupby(enumerate(frames), lambda entry: entry[0] // FRAMES_PER_FILE)
         ]
         for index, site in enumerate(sites):
-            target.put_site(index, LabelledSite(frames=[frame for _, frame in site]))
+            put_frames(job.store, job.job.data, index, [frame for _, frame in site])
         dataset = Dataset(
             name=plan.request.name,
             task="lidar",

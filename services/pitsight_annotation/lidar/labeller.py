@@ -1,7 +1,6 @@
 """Algorithm 1 of SimMining-3D: boxes, point classes, crops and difficulty, all from recorded poses."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from pydantic import Field
@@ -9,9 +8,10 @@ from pydantic import Field
 from pitsight.arrays import Floats, to_npy
 from pitsight.geometry.transforms import transform
 from pitsight.items import Recording
-from pitsight.lidar.dataset import DatasetFiles, Frame, LabelledSite
+from pitsight.lidar.dataset import DatasetFiles, Frame
 from pitsight.lidar.recording import FEWEST_FRAMES_TO_SPLIT, Poses, RecordingFiles
-from pitsight.settings import Settings, parse
+from pitsight.parts import put_frames
+from pitsight.settings import Settings
 from pitsight.store import Store
 from pitsight_annotation.annotate import SiteSummary
 from pitsight_annotation.lidar.frames import Box, labelled
@@ -27,14 +27,8 @@ class LabelSettings(Settings):
     splits: SplitSettings = SplitSettings()
 
 
-def settings(values: Mapping[str, Any]) -> LabelSettings:
-    return parse(LabelSettings, values)
-
-
-def label_site(
-    recording: Recording, values: Mapping[str, Any], site: int, store: Store, data: str
-) -> SiteSummary:
-    rules, source, target = settings(values), RecordingFiles(store, recording.data), DatasetFiles(store, data)
+def label_site(recording: Recording, rules: LabelSettings, site: int, store: Store, data: str) -> SiteSummary:
+    source, target = RecordingFiles(store, recording.data), DatasetFiles(store, data)
     recorded, split, frames = source.site(site), split_of_site(site, rules.splits), []
     # Where one stretch of a recording ends and the next begins, a gap keeps two splits apart.
     gap_s = recorded.follows_s if site and split_of_site(site - 1, rules.splits) != split else None
@@ -52,7 +46,7 @@ def label_site(
             objects, point_classes, crops = labelled(points, boxes, recording.classes, instances)
             frames.append(Frame(id=name, group=recorded.name, split=split, objects=objects))
             target.put_labels(frames[-1], point_classes, crops)
-    target.put_site(site, LabelledSite(frames=frames))
+    put_frames(store, data, site, frames)
     return SiteSummary(splits=split_sizes(frames))
 
 

@@ -19,7 +19,7 @@ from pitsight.shape.tying import about, middle_and_size
 from pitsight.store import Readable
 from pitsight_annotation.annotate import total_sizes
 from pitsight_annotation.formats import pose_files
-from pitsight_annotation.shape.labeller import settings, summary_of
+from pitsight_annotation.shape.labeller import RockSplits, summary_of
 from pitsight_annotation.splits import split_of_site
 
 TASK = "shape"
@@ -60,7 +60,7 @@ def _import(plan: ImportPlan, job: JobContext) -> Dataset:
     splits: dict[str, Split] = {}
     with job.from_scratch():
         for index, paths in enumerate(plan.rocks):
-            rock, shots = _read_rock(paths, split_of_site(index, settings({}).splits))
+            rock, shots = _read_rock(paths, split_of_site(index, RockSplits()))
             rocks.append(rock.model_copy(update={"split": splits.setdefault(rock.group, rock.split)}))
             files.put_views(index, [View.of(shot) for shot in shots])
             files.put_rock(index, rocks[-1])

@@ -1,33 +1,27 @@
 """A rock's true measures, from its mesh."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from pitsight.items import SPLITS, Recording, SplitSize
-from pitsight.settings import Settings, layered, parse
+from pitsight.settings import Settings
 from pitsight.shape.rocks import LABEL, Rock, RockFiles
 from pitsight.shape.solids import measure_mesh
 from pitsight.store import Store
 from pitsight_annotation.annotate import SiteSummary
-from pitsight_annotation.splits import SplitSettings, split_of_site
+from pitsight_annotation.splits import Share, SplitSettings, split_of_site
 
-BY_ROCK = {"splits": {"val": 0.12, "test": 0.08}}
+
+class RockSplits(SplitSettings):
+    val: Share = 0.12
+    test: Share = 0.08
 
 
 class LabelSettings(Settings):
-    splits: SplitSettings
+    splits: RockSplits = RockSplits()
 
 
-def settings(values: Mapping[str, Any]) -> LabelSettings:
-    return parse(LabelSettings, layered(BY_ROCK, values))
-
-
-def label_site(
-    recording: Recording, values: Mapping[str, Any], site: int, store: Store, data: str
-) -> SiteSummary:
+def label_site(recording: Recording, rules: LabelSettings, site: int, store: Store, data: str) -> SiteSummary:
     source, target = RockFiles(store, recording.data), RockFiles(store, data)
     labels = {
-        "split": split_of_site(site, settings(values).splits),
+        "split": split_of_site(site, rules.splits),
         "measures": measure_mesh(*source.mesh(site)),
     }
     rock = source.rock(site).model_copy(update=labels)

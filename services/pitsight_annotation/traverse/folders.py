@@ -15,9 +15,10 @@ from pitsight.errors import InputError
 from pitsight.items import Dataset, Split
 from pitsight.jobs import JobContext, Plan, Step
 from pitsight.jobs.requests import ImportSorted
+from pitsight.parts import put_frames
 from pitsight.settings import parse
 from pitsight.store import Readable
-from pitsight.traverse.dataset import CLASSES, GO, Frame, Label, picture_files, put_site, samples
+from pitsight.traverse.dataset import CLASSES, GO, Frame, Label, picture_files, samples
 from pitsight.traverse.packs import in_packs, put_pack
 from pitsight_annotation import grouping
 from pitsight_annotation.camera.archives import unpacked
@@ -83,7 +84,7 @@ def _import(plan: ImportPlan, job: JobContext) -> Dataset:
                 )
                 sites[one.site].append(frame)
         for index, frames in enumerate(sites):
-            put_site(job.store, job.job.data, index, frames)
+            put_frames(job.store, job.job.data, index, frames)
         frames = [frame for site in sites for frame in site]
         notes = []
         if strays:

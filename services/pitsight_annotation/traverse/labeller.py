@@ -1,12 +1,9 @@
 """Labels for a robot's pictures, from its speed just after each."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from pitsight.items import Recording
-from pitsight.settings import parse
+from pitsight.parts import put_frames
 from pitsight.store import Store
-from pitsight.traverse.dataset import Frame, put_site
+from pitsight.traverse.dataset import Frame
 from pitsight.traverse.packs import pack_key
 from pitsight.traverse.recording import DriveFiles
 from pitsight_annotation.annotate import SiteSummary
@@ -22,14 +19,8 @@ class LabelSettings(OutcomeSettings):
     splits: SplitSettings = SplitSettings()
 
 
-def settings(values: Mapping[str, Any]) -> LabelSettings:
-    return parse(LabelSettings, values)
-
-
-def label_site(
-    recording: Recording, values: Mapping[str, Any], site: int, store: Store, data: str
-) -> SiteSummary:
-    rules, driven = settings(values), DriveFiles(store, recording.data).site(site)
+def label_site(recording: Recording, rules: LabelSettings, site: int, store: Store, data: str) -> SiteSummary:
+    driven = DriveFiles(store, recording.data).site(site)
     split = split_of_site(driven.group_number, rules.splits)
     needs_gap = driven.follows_on and split != split_of_site(driven.group_number - 1, rules.splits)
     pictures = [
@@ -51,5 +42,5 @@ def label_site(
         if outcome and not (needs_gap and time < run.picture_times_s[0] + GAP_S)
     ]
     store.copy(pack_key(recording.data, site), pack_key(data, site))
-    put_site(store, data, site, frames)
+    put_frames(store, data, site, frames)
     return SiteSummary(splits=split_sizes(frames))

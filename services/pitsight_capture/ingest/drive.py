@@ -24,6 +24,7 @@ from pitsight.traverse.dataset import CLASSES
 from pitsight.traverse.packs import in_packs, put_pack
 from pitsight.traverse.recording import DriveFiles, DrivenSite, Run
 from pitsight_capture.ingest.odometry import Motion
+from pitsight_capture.ingest.standstill import GLIMPSE_PX, glimpse, with_standstills
 
 LEAST_INTERVAL_S, LONGEST_PX = 0.09, 640
 BLOCKS, SHORTEST_BLOCK_S = 10, 8.0
@@ -57,6 +58,7 @@ class _Picture:
     arrived_s: float
     stamp_s: float
     file: bytes
+    glimpse: Floats
 
 
 def _plan(catalog: Catalog, request: ImportDrive) -> DrivePlan:
@@ -113,18 +115,20 @@ def _import(plan: DrivePlan, job: JobContext) -> Recording:
             is_cut = block_s >= SHORTEST_BLOCK_S
             return int(np.clip((picture.arrived_s - start_s) / block_s, 0, BLOCKS - 1)) if is_cut else 0
 
-        blocks, clocks, damaged = list[int](), [], list[str]()
+        blocks, clocks, glimpses, damaged = list[int](), [], [], list[str]()
         for block, pictures in groupby(
             islice(_pictures(bag, settings, damaged, job), settings.frames), block_of
         ):
             for pack in in_packs(pictures, lambda picture: picture.file):
                 put_pack(job.store, job.job.data, len(blocks), [picture.file for picture in pack])
                 blocks.append(block)
+                glimpses += [picture.glimpse for picture in pack]
                 clocks.append(np.array([(picture.arrived_s, picture.stamp_s) for picture in pack]))
         if len(damaged) >= sum(map(len, clocks)):
             raise InputError(f"Most pictures on {settings.topic} cannot be read. {damaged[0]}")
         times, notes = _on_odometry_clock(np.concatenate(clocks), motion)
         name, groups = f"drive-{digest(str(motion.times_s[0]), str(motion.speeds_mps.sum()))[:8]}", []
+        motion = with_standstills(motion, times, np.array(glimpses))
         for index, own in enumerate(np.split(times, np.cumsum([len(one) for one in clocks])[:-1])):
             odometry = motion.between(float(own.min()) - CONTEXT_S, float(own.max()) + CONTEXT_S)
             run = Run(name=name, cruise_mps=cruise, odometry=odometry, picture_times_s=own.round(3).tolist())
@@ -168,20 +172,22 @@ def _pictures(bag: Bag, settings: DriveSettings, damaged: list[str], job: JobCon
             latest_s = arrived_s
             try:
                 yield _Picture(
-                    arrived_s, nanoseconds(message.body.header.stamp) / 1e9, _file(message, number)
+                    arrived_s, nanoseconds(message.body.header.stamp) / 1e9, *_file(message, number)
                 )
             except InputError as error:
                 damaged.append(str(error))
             job.report(number / bag.count(topic), f"picture {number}")
 
 
-def _file(message: Message, number: int) -> bytes:
+def _file(message: Message, number: int) -> tuple[bytes, Floats]:
+    """And its glimpse."""
     if message.kind == "CompressedImage":
-        decode_reduced(data := bytes(message.body.data), f"Picture {number} on {message.topic}", 1)
-        return data
+        data, name = bytes(message.body.data), f"Picture {number} on {message.topic}"
+        return data, glimpse(decode_reduced(data, name, max(GLIMPSE_PX))[0])
     pixels = pixels_of(message.body)
     share = min(LONGEST_PX / max(pixels.shape[:2]), 1)
-    return to_jpeg(resized(pixels, *(max(round(share * side), 1) for side in pixels.shape[1::-1])))
+    smaller = resized(pixels, *(max(round(share * side), 1) for side in pixels.shape[1::-1]))
+    return to_jpeg(smaller), glimpse(smaller)
 
 
 def _on_odometry_clock(clocks: Floats, motion: Motion) -> tuple[Floats, list[str]]:

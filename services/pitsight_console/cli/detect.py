@@ -1,7 +1,6 @@
 """The `detect` command."""
 
 import math
-import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
@@ -12,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from pitsight.errors import InputError
+from pitsight_console.cli.failures import Failures
 from pitsight_console.cli.output import AsJson
 
 if TYPE_CHECKING:
@@ -52,15 +52,11 @@ def detect(
         raise InputError(
             "--mcap, --topic, --pitch-deg and --roll-deg are for clouds; leave them out for pictures."
         )
-    sheet, errors, workspace = None, [], open_workspace()
+    sheet, failures, workspace = None, Failures(), open_workspace()
     if plot:
         from pitsight_console.sheet import Sheet
 
         sheet = Sheet(plot, files)
-
-    def fail(sentence: str) -> None:
-        errors.append(sentence)
-        print(f"Error: {sentence}", file=sys.stderr)
 
     is_mixed = len(set(map(is_for_camera, files))) > 1
 
@@ -69,7 +65,7 @@ def detect(
         from pitsight_console.cli.detect_pictures import search_pictures
 
         detector = workspace.picture_detector(_models(workspace, model, "camera", is_mixed), min_score)
-        return lambda file: search_pictures(file, detector, as_json, sheet, fail)
+        return lambda file: search_pictures(file, detector, as_json, sheet, failures.report)
 
     @cache
     def for_clouds() -> Callable[[str], None]:
@@ -78,7 +74,9 @@ def detect(
 
         mounting = Mounting(pitch=math.radians(pitch_deg), roll=math.radians(roll_deg))
         detector = workspace.detector(_models(workspace, model, "lidar", is_mixed), min_score, mounting)
-        return lambda file: search_clouds(file, detector, as_json, sheet, fail, topic, mounting, writer)
+        return lambda file: search_clouds(
+            file, detector, as_json, sheet, failures.report, topic, mounting, writer
+        )
 
     with ExitStack() as stack:
         writer = None
@@ -87,13 +85,11 @@ def detect(
 
             writer = stack.enter_context(writing_mcap(mcap))
         for file in files:
-            try:
+            with failures.of(file):
                 (for_pictures if is_for_camera(file) else for_clouds)()(file)
-            except InputError as error:
-                fail(str(error) if file in str(error) else f"{file}: {error}")
     if sheet:
         sheet.save()
-    raise typer.Exit(int(bool(errors)))
+    failures.exit()
 
 
 def _models(workspace: "Commands", named: list[str] | None, task: str, is_mixed: bool) -> list[str]:

@@ -12,8 +12,8 @@ from pitsight.lidar.mounting import Mounting, levelled
 from pitsight.lidar.predictor import load_cloud
 from pitsight.ros.bags import is_bag, read_bag
 from pitsight.ros.messages import Scan
+from pitsight_console.backend import Detector
 from pitsight_console.cli.output import print_table
-from pitsight_console.workspace import Detector
 
 if TYPE_CHECKING:
     from pitsight.ros.mcap import McapWriter

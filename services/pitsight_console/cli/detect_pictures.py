@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from pitsight.camera.answers import ImageAnswer
 from pitsight.camera.video import frames_of
 from pitsight.errors import BlindError
+from pitsight_console.backend import PictureDetector
 from pitsight_console.cli.output import print_table
-from pitsight_console.workspace import PictureDetector
 
 if TYPE_CHECKING:
     from pitsight_console.sheet import Sheet

@@ -1,7 +1,6 @@
 """The `shape` command."""
 
 import re
-import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from pitsight.errors import InputError
+from pitsight_console.cli.failures import Failures
 from pitsight_console.cli.output import AsJson, print_table, watched_workspace
 
 if TYPE_CHECKING:
@@ -77,20 +77,13 @@ def shape(
     parse(Question, question)
     if not (images or poses):
         raise InputError("Name a picture of a rock, or a transforms.json.")
-    has_failed = False
+    failures = Failures()
     with watched_workspace() as workspace:
         for name, work in _rocks(workspace, images or [], poses, mask, model, out):
-            try:
+            with failures.of(name):
                 answer = work(box=_box(box), **question)
-            except InputError as error:
-                has_failed = True
-                print(
-                    f"Error: {error if Path(name).name in str(error) else f'{name}: {error}'}",
-                    file=sys.stderr,
-                )
-            else:
                 print(answer.model_dump_json(), flush=True) if as_json else _print_answer(answer)
-    raise typer.Exit(int(has_failed))
+    failures.exit()
 
 
 def _rocks(

@@ -1,7 +1,6 @@
 """The `traverse` command."""
 
 import json
-import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from pitsight.errors import InputError
+from pitsight_console.cli.failures import Failures
 from pitsight_console.cli.output import AsJson
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ def traverse(
     from pitsight_console.workspace import open_workspace
 
     check_score(min_score)
-    sheet, has_failed = None, False
+    sheet, failures = None, Failures()
     if plot:
         from pitsight_console.picture_plot import PicturePanel
         from pitsight_console.sheet import Sheet
@@ -49,7 +48,7 @@ def traverse(
         sheet = Sheet(plot, files)
     judge = open_workspace().traverser(list(dict.fromkeys(model or DEFAULT_TRAVERSE_MODELS)), min_score)
     for file in files:
-        try:
+        with failures.of(file):
             for number, time_s, source in frames_of(file):
                 answer = judge(source).model_copy(update={"source": source_name(file)})
                 if sheet:
@@ -57,12 +56,9 @@ def traverse(
                 place = {} if number is None else {"frame": number, "time_s": time_s}
                 line = json.dumps({**answer.model_dump(), **place}) if as_json else _sentence(answer, number)
                 print(line, flush=True)
-        except InputError as error:
-            has_failed = True
-            print(f"Error: {error if file in str(error) else f'{file}: {error}'}", file=sys.stderr)
     if sheet:
         sheet.save()
-    raise typer.Exit(int(has_failed))
+    failures.exit()
 
 
 def _sentence(answer: "TraverseAnswer", frame: int | None) -> str:

@@ -55,7 +55,7 @@ def _clouds(store: Readable, dataset: Dataset, part: int) -> list[Labelled]:
 
     return [
         Labelled(frame.id, frame.split, _counted(one.label for one in frame.objects), partial(scene, frame))
-        for frame in files.site(part).frames
+        for frame in files.site(part)
     ]
 
 

@@ -37,8 +37,7 @@ class RemoteRocks:
             or picture.ByteSize() > MAX_MESSAGE_BYTES - CHUNK_BYTES
         ):
             return for_rocks(self.pull(self.model)).measure(image, mask=mask, box=box, **question)
-        answer = self._ask(picture)
-        return wire.answer_of(answer, source_name(image))
+        return wire.answer_of(self._ask(picture), source_name(image))
 
     def views(
         self,

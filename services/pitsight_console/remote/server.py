@@ -30,6 +30,7 @@ from pitsight.v1.inference_pb2_grpc import InferenceServiceStub
 from pitsight.v1.training_pb2 import TrainRequest
 from pitsight.v1.training_pb2_grpc import TrainingServiceStub
 from pitsight.vehicle.download import Download
+from pitsight_console.backend import Detector, PictureDetector, Promotion, Traverser
 from pitsight_console.embedded import Workspace
 from pitsight_console.remote.fleet import RemoteFleet
 from pitsight_console.remote.jobs import RemoteJobs
@@ -37,7 +38,7 @@ from pitsight_console.remote.paging import pages
 from pitsight_console.remote.push import push_item
 from pitsight_console.remote.tokens import RemoteTokens
 from pitsight_console.rocks import RockReader
-from pitsight_console.workspace import Commands, Detector, PictureDetector, Promotion, Traverser
+from pitsight_console.workspace import Commands
 
 if TYPE_CHECKING:
     from pitsight.camera.answers import ImageAnswer

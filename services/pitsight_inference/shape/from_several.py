@@ -21,6 +21,8 @@ from pitsight_inference.shape.surface import Rock, fitted_mesh, stretch
 
 REACHES = np.array([(0.02, 0.015, 0.015, 0.02, 0.01, 0.5), (0.7, 0.25, 0.45, 0.6, 0.3, 3.0)])
 """Half an interval's width in each measure's logarithm: the least, and what log(hull / mesh) adds to it."""
+FROM_TWO = 1.4
+"""Two outlines leave the shape more open than the volume, so the other intervals are this much wider."""
 USUAL_UNEXPLAINED, SIZE_PER_UNEXPLAINED = 0.04, 0.5
 MOST_LIFTED, LEAST = 16, np.where(POWERS, 1e-300, 1e-3)
 DISAGREE = (
@@ -67,6 +69,7 @@ def _measures(
     trust = np.array([reaches, (high - low) / 2]) ** -2.0
     # Both err on the same unseen sides, so the blend is no surer than the better of them.
     middle, reach = (trust * [own, read]).sum(axis=0) / trust.sum(axis=0), trust.max(axis=0) ** -0.5
+    reach[1:] *= FROM_TWO if len(shots) == 2 else 1
     return with_ordered_extents(np.exp(middle + reach * [[0], [-1], [1]]))
 
 

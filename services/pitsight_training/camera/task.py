@@ -173,8 +173,8 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
     outcomes = score(model, load_networks(job.catalog, model), unseen, job)
     if not (rows := metrics.table(outcomes, plan.dataset.classes, plan.iou, model.threshold)):
         raise InputError(f"The unseen frames of '{plan.dataset.name}' have no objects to score; add more.")
-    labelled = {label for sample in unseen for label in sample.frame.scored_labels()}
-    evaluation = plan.evaluation(len(frames), len(unseen), rows[0].ap50_95, labelled, rows, job)
+    by_class = {row.label: row.ap50_95 for row in rows[1:] if row.subset == "all"}
+    evaluation = plan.evaluation(len(frames), len(unseen), rows[0].ap50_95, by_class, rows, job)
     if (model.settings.get("hold_out") or {}).get("dataset") == plan.dataset.name:
         tallies = metrics.tallies(outcomes, plan.dataset.classes, plan.iou, model.threshold)
         evaluation = evaluation.model_copy(update={"tallies": tallies})

@@ -145,11 +145,13 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
     unseen = plan.unseen(frames)
     outcomes = _outcomes(LidarPredictor(model, load_networks(job.catalog, model)), unseen, plan.iou, job)
     rows = metrics.table(outcomes, dataset.classes, model.threshold)
-    precisions = [ap for row in rows for ap in (row.bev_ap, row.ap_3d) if ap is not None]
+    precisions = [(row.label, ap) for row in rows for ap in (row.bev_ap, row.ap_3d) if ap is not None]
     if not precisions:
         raise InputError(f"The unseen frames of '{dataset.name}' have no objects to score; simulate more.")
-    labelled = {row.label for row in rows if row.objects}
-    evaluation = plan.evaluation(len(frames), len(unseen), fmean(precisions), labelled, rows, job)
+    by_class = {label: fmean(ap for own, ap in precisions if own == label) for label, _ in precisions}
+    evaluation = plan.evaluation(
+        len(frames), len(unseen), fmean(ap for _, ap in precisions), by_class, rows, job
+    )
     history = json.loads(job.catalog.model_store(model.name).get(model.key("history.json")))
     job.store.put(evaluation.report, render(evaluation, model, history, unseen, outcomes).encode())
     return evaluation

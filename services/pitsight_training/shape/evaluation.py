@@ -10,7 +10,7 @@ from pitsight.evaluation import Evaluation
 from pitsight.jobs import JobContext
 from pitsight.models import load_networks
 from pitsight.shape.predictor import ShapePredictor
-from pitsight.shape.rocks import LABEL, Sample, samples
+from pitsight.shape.rocks import Sample, samples
 from pitsight.shape.shots import SIZE
 from pitsight_training.shape import pairs, sizing
 from pitsight_training.shape.likeness import Distances, load_lpips
@@ -57,7 +57,7 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
         notes.append(note)
     score = 100 - figures["volume error"] if sizes else 100 * figures[f"SSIM {pairs.ALL}"]
     frames, kept = (sum(len(rock.frame.poses) for rock in own) for own in (rocks, unseen))
-    evaluation = plan.evaluation(frames, kept, score, {LABEL}, views or sizes, job)
+    evaluation = plan.evaluation(frames, kept, score, {}, views or sizes, job)
     evaluation = evaluation.model_copy(
         update={"figures": figures, "notes": notes, "details": [row.model_dump() for row in sizes]}
     )

@@ -41,7 +41,7 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
     rows = table(frames, answers)
     classes = {row.truth: row for row in rows if row.truth in ("GO", "NO GO")}
     score = 100 - float(np.mean([row.wrong / row.frames * 100 for row in classes.values()]))
-    evaluation = plan.evaluation(len(frames) + len(every) - len(unseen), len(frames), score, set(), rows, job)
+    evaluation = plan.evaluation(len(frames) + len(every) - len(unseen), len(frames), score, {}, rows, job)
     is_folded = (model.settings.get("hold_out") or {}).get("dataset") == plan.dataset.name
     evaluation = evaluation.model_copy(
         update={

@@ -47,7 +47,6 @@ class GonetTraining(TraverseTraining):
     learning_rate: float = Field(2e-4, gt=0)
     beta1: float = Field(0.5, ge=0, lt=1)
     batch: int = Field(16, ge=2, le=1024)
-    false_go_rate: float | None = Field(None, gt=0, lt=1)
     channels: int = Field(64, ge=2, le=128)
     """Of the outermost convolutions."""
     features: Annotated[str, BeforeValidator(_feature_set)] = "R+D+F"

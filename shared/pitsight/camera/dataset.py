@@ -11,7 +11,8 @@ import numpy as np
 
 from pitsight.arrays import Floats
 from pitsight.items import Dataset, Record, Split
-from pitsight.store import Readable, Store
+from pitsight.parts import read_frames
+from pitsight.store import Readable
 
 
 class LabelledObject(Record):
@@ -44,20 +45,13 @@ class Frame(Record):
         return [item.label for item in self.objects if not item.is_crowd]
 
 
-class LabelledSite(Record):
-    frames: list[Frame]
-
-
 @dataclass(frozen=True)
 class DatasetFiles[StoreT: Readable]:
     store: StoreT
     data: str
 
-    def put_site(self: "DatasetFiles[Store]", index: int, frames: list[Frame]) -> None:
-        self.store.put(f"{self.data}/sites/{index}.json", LabelledSite(frames=frames).to_bytes())
-
     def site(self, index: int) -> list[Frame]:
-        return LabelledSite.model_validate_json(self.store.get(f"{self.data}/sites/{index}.json")).frames
+        return read_frames(Frame, self.store, self.data, index)
 
     def image_key(self, frame: Frame) -> str:
         return f"{self.data}/images/{frame.file}"

@@ -3,7 +3,8 @@
 import io
 import os
 import warnings
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import cv2
@@ -92,15 +93,30 @@ def decode(data: bytes, name: str) -> Array:
     return decode_reduced(data, name, None)[0]
 
 
+@contextmanager
+def _opened(data: bytes, name: str, most_pixels: int) -> Iterator[ImageFile.ImageFile]:
+    try:
+        image = Image.open(io.BytesIO(data), formats=FORMATS)
+        if image.width * image.height > most_pixels:
+            raise Image.DecompressionBombError
+        yield image
+    except Image.DecompressionBombError:
+        raise InputError(f"{name} has over {most_pixels // 10**6} million pixels; make it smaller.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, cv2.error) as error:
+        raise InputError(f"{name} is truncated, damaged or not a JPEG, PNG or TIFF picture.") from error
+
+
+def pixel_count(data: bytes, name: str) -> int:
+    """By its header alone."""
+    with _opened(data, name, MAX_PIXELS) as image:
+        return image.width * image.height
+
+
 def decode_reduced(
     data: bytes, name: str, longest: int | None, most_pixels: int = MAX_PIXELS
 ) -> tuple[Array, tuple[int, int]]:
     """The picture, and its true width and height. A JPEG may come smaller, but not below `longest`."""
-    try:
-        image = Image.open(io.BytesIO(data), formats=FORMATS)
-        (width, height), shrink = image.size, (longest or 1 << 30) / max(image.size)
-        if width * height > most_pixels:
-            raise Image.DecompressionBombError
+    with _opened(data, name, most_pixels) as image:
         tags = getattr(image, "tag_v2", {})
         if tags.get(PLANAR_CONFIGURATION) == 2 and tags.get(BITS_PER_SAMPLE, ())[1:2] == (16,):
             raise InputError(f"{name} keeps its 16-bit colours in separate planes; save it interleaved.")
@@ -110,19 +126,15 @@ def decode_reduced(
             if deep is None:
                 raise OSError("damaged")
             return _rgb(deep), (deep.shape[1], deep.shape[0])
-        is_sideways = image.getexif().get(ORIENTATION) in TURNED_SIDEWAYS
-        # Only by a factor that divides both sides, as a rounded-up last block would shift every box.
-        factor = max(n for n in (1, 2, 4, 8) if n == 1 or (n * shrink <= 1 and width % n == height % n == 0))
-        image.draft("RGB", (width // factor, height // factor))
-        pixels = _pixels(image)
-        is_reduced = factor > 1 and image.format in ("JPEG", "MPO")
-        if not is_reduced:
+        (width, height), is_sideways = image.size, image.getexif().get(ORIENTATION) in TURNED_SIDEWAYS
+        most = min(max(image.size) / (longest or 1 << 30), *image.size)
+        factor = max(n for n in (1, 2, 4, 8) if n <= max(most, 1))
+        if factor == 1 or not (drafted := image.draft("RGB", (width // factor, height // factor))):
+            pixels = _pixels(image)
             return pixels, (pixels.shape[1], pixels.shape[0])
+        # A last block that was rounded up would shift every box.
+        pixels = _pixels(image.resize(image.size, Image.Resampling.BICUBIC, drafted[1]))
         return pixels, (height, width) if is_sideways else (width, height)
-    except Image.DecompressionBombError:
-        raise InputError(f"{name} has over {most_pixels // 10**6} million pixels; make it smaller.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, cv2.error) as error:
-        raise InputError(f"{name} is truncated, damaged or not a JPEG, PNG or TIFF picture.") from error
 
 
 def orientation_of(data: bytes) -> int:

@@ -1,7 +1,7 @@
 """Pictures and their answers as the API's messages, and back."""
 
 from pitsight.camera.answers import ImageAnswer, ImageDetection, ImageSearch
-from pitsight.camera.images import ImageSource, decode_reduced, file_bytes
+from pitsight.camera.images import ImageSource, decode_reduced, file_bytes, pixel_count
 from pitsight.camera.predictor import CameraPredictor
 from pitsight.errors import InputError, PitsightError
 from pitsight.rpc.transport import CHUNK_BYTES, MAX_MESSAGE_BYTES
@@ -41,8 +41,8 @@ def searched(predictor: CameraPredictor, message: pb.EncodedImage, min_score: fl
 def exact_message(source: ImageSource) -> pb.EncodedImage | None:
     """None if a server would refuse it for its size. Raises for a file that is no picture, naming it."""
     data = file_bytes(source)
-    width, height = decode_reduced(data, source_name(source) or "The image", 1)[1]
-    fits = width * height <= MAX_SERVED_PIXELS and len(data) < MAX_MESSAGE_BYTES - CHUNK_BYTES
+    pixels = pixel_count(data, source_name(source) or "The image")
+    fits = pixels <= MAX_SERVED_PIXELS and len(data) < MAX_MESSAGE_BYTES - CHUNK_BYTES
     return pb.EncodedImage(data=data) if fits else None
 
 

@@ -1,8 +1,8 @@
 """Points as text, the way spreadsheets, survey tools and people write them."""
 
 import math
-from array import array
-from collections.abc import Iterator
+import warnings
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
@@ -11,8 +11,9 @@ import numpy as np
 from pitsight.arrays import Floats
 from pitsight.errors import InputError
 from pitsight.formats.table_layout import MISSING, Layout, find_layout, is_comment, is_number, split_rows
-from pitsight.lidar.cloud import MAX_POINTS, require_point_count
+from pitsight.lidar.cloud import require_point_count
 
+BLOCK_CHARACTERS = 1 << 20
 HEAD_LINES = 200
 """Titles and the header must come within this many lines."""
 
@@ -28,7 +29,12 @@ def read_point_table(path: Path) -> Floats:
             if any(line.strip() for line in file):
                 raise InputError(f"No point comes within the first {HEAD_LINES} lines; shorten the titles.")
             return np.empty((0, 3))
-        points = _parse(split_rows(chain(head[layout.first_row :], file), layout.separator), layout)
+        parts, number, count = [], layout.first_row + 1, 0
+        for lines in chain([head[layout.first_row :]], iter(lambda: file.readlines(BLOCK_CHARACTERS), [])):
+            parts.append(_parse(lines, number, layout))
+            number, count = number + len(lines), count + len(parts[-1])
+            require_point_count(count)
+    points = np.concatenate(parts)
     first = points[:, 0]
     numbered = len(first) > 3 and (np.diff(first) > 0).all() and (first % 1 == 0).all()
     if layout.columns is None and layout.width > 3 and numbered:
@@ -38,19 +44,32 @@ def read_point_table(path: Path) -> Floats:
     return points
 
 
-def _parse(rows: Iterator[list[str]], layout: Layout) -> Floats:
-    values, (x, y, z), width = array("d"), layout.columns or (0, 1, 2), layout.width
-    for number, row in enumerate(islice(rows, MAX_POINTS + 1), layout.first_row + 1):
-        try:
-            point = [float(row[x]), float(row[y]), float(row[z])] if len(row) == width else None
-        except ValueError:
-            point = None
-        values.extend(point or _careful_row(row, (x, y, z), width, number))
-    require_point_count(len(values) // 3)
-    return np.frombuffer(values).reshape(-1, 3)
+def _parse(lines: list[str], first_number: int, layout: Layout) -> Floats:
+    columns = tuple(layout.columns or (0, 1, 2))
+    with suppress(ValueError):
+        return _parse_regular(lines, columns, layout)
+    rows = enumerate(split_rows(lines, layout.separator), first_number)
+    points = (_careful_row(row, columns, layout.width, number) for number, row in rows)
+    return np.fromiter(chain.from_iterable(points), np.float64).reshape(-1, 3)
+
+
+def _parse_regular(lines: list[str], columns: tuple[int, ...], layout: Layout) -> Floats:
+    """Several times quicker, for a block in which every row is whole."""
+    text = "".join(lines)
+    if any(mark in text for mark in ('"', "#", "//")):
+        raise ValueError
+    if layout.separator != "," and "," in text and "." not in text:
+        lines = text.replace(",", ".").split("\n")
+    cells = [(str(column), "f8" if column in columns else "U1") for column in range(layout.width)]
+    with warnings.catch_warnings(action="ignore"):
+        table = np.loadtxt(lines, cells, None, layout.separator.strip(" ") or None, ndmin=1)
+    return np.column_stack([table[str(column)] for column in columns])
 
 
 def _careful_row(row: list[str], columns: tuple[int, ...], width: int, number: int) -> list[float]:
+    if len(row) == width and not is_comment(row[0]):
+        with suppress(ValueError):
+            return [float(row[column]) for column in columns]
     if not "".join(row).strip() or is_comment(row[0]):
         return []
     # A row may lack its last cells, but not if that could have cut a coordinate short.

@@ -13,6 +13,7 @@ import numpy as np
 
 from pitsight.arrays import Floats, Ints, from_npy, from_npz, to_npz
 from pitsight.items import Dataset, Record, Split
+from pitsight.parts import read_frames
 from pitsight.store import Readable, Store
 
 Difficulty = Literal["easy", "moderate", "hard"]
@@ -63,20 +64,13 @@ class Frame(Record):
         return [item.label for item in self.objects if item.difficulty]
 
 
-class LabelledSite(Record):
-    frames: list[Frame]
-
-
 @dataclass(frozen=True)
 class DatasetFiles[StoreT: Readable]:
     store: StoreT
     data: str
 
-    def put_site(self: "DatasetFiles[Store]", index: int, site: LabelledSite) -> None:
-        self.store.put(f"{self.data}/sites/{index}.json", site.to_bytes())
-
-    def site(self, index: int) -> LabelledSite:
-        return LabelledSite.model_validate_json(self.store.get(f"{self.data}/sites/{index}.json"))
+    def site(self, index: int) -> list[Frame]:
+        return read_frames(Frame, self.store, self.data, index)
 
     def points_key(self, frame: str) -> str:
         return f"{self.data}/points/{frame}.npy"
@@ -126,6 +120,4 @@ def samples(store: Readable, dataset: Dataset, split: Split | None = None) -> It
     """The frames of one split, or of all, a site at a time."""
     files = DatasetFiles(store, dataset.data)
     for index in range(len(dataset.sites)):
-        yield from (
-            Sample(frame, files) for frame in files.site(index).frames if split in (None, frame.split)
-        )
+        yield from (Sample(frame, files) for frame in files.site(index) if split in (None, frame.split))

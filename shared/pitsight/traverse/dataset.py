@@ -10,7 +10,8 @@ from itertools import groupby
 from typing import Literal
 
 from pitsight.items import Dataset, Record, Split
-from pitsight.store import Readable, Store
+from pitsight.parts import read_frames
+from pitsight.store import Readable
 from pitsight.traverse.packs import pack_key, unpacked
 
 Label = Literal["go", "no_go"]
@@ -36,14 +37,6 @@ class Frame(Record):
         return [self.label]
 
 
-class LabelledSite(Record):
-    frames: list[Frame]
-
-
-def put_site(store: Store, data: str, index: int, frames: list[Frame]) -> None:
-    store.put(f"{data}/sites/{index}.json", LabelledSite(frames=frames).to_bytes())
-
-
 @dataclass(frozen=True)
 class Sample:
     frame: Frame
@@ -62,8 +55,8 @@ def samples(store: Readable, dataset: Dataset, split: Split | None = None) -> li
 
 
 def site_samples(store: Readable, dataset: Dataset, index: int) -> list[Sample]:
-    site = LabelledSite.model_validate_json(store.get(dataset.key(f"sites/{index}.json")))
-    return [Sample(frame, pack_key(dataset.data, index)) for frame in site.frames]
+    frames = read_frames(Frame, store, dataset.data, index)
+    return [Sample(frame, pack_key(dataset.data, index)) for frame in frames]
 
 
 def picture_files(store: Readable, chosen: Sequence[Sample]) -> Iterator[bytes]:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
+from scipy.ndimage import center_of_mass
 
 from pitsight.camera.images import decode_reduced, load_image, resized
 from pitsight.camera.video import read_video
@@ -42,6 +43,20 @@ def test_a_reduced_jpeg_keeps_its_true_upright_size():
     data = _saved(Image.fromarray(RGB).resize((1600, 800)), "JPEG", 6)
     image, size = decode_reduced(data, "a", 400)
     assert (image.shape, size) == ((400, 200, 3), (800, 1600))
+
+
+@pytest.mark.parametrize("orientation", [1, *STORED_AS])
+def test_a_reduced_jpeg_of_odd_size_shifts_nothing(orientation):
+    pixels = np.zeros((1201, 1601), np.uint8)
+    pixels[1000:1150, 1400:1550] = 255
+    data = _saved(Image.fromarray(pixels), "JPEG", orientation)
+
+    def middle(image):
+        return np.add(center_of_mass(image[..., 0] * (image[..., 0] > 8)), 0.5) / image.shape[:2]
+
+    reduced, size = decode_reduced(data, "a", 200)
+    assert (max(reduced.shape), size) == (201, load_image(data).shape[1::-1])
+    assert middle(reduced) == pytest.approx(middle(load_image(data)), abs=0.5 / 1600)
 
 
 @pytest.mark.parametrize("ending", [".png", ".tiff"])

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from pitsight.camera.images import load_image
+from pitsight.camera.images import load_image, resized, to_png
 from pitsight.errors import InputError
 from pitsight.ros.images import camera_topics, pixels_of
 from pitsight.traverse.dataset import picture_files, samples
@@ -79,6 +79,24 @@ def test_a_flawed_bag_gives_no_wrong_label(workspace, tmp_path, spoil):
     _, frames = labels(workspace, write_bag(tmp_path / "a.bag", messages))
     assert all((frame.label == "go") == (number < 16) for number, frame in frames.items())
     assert {2, 14, 18} <= frames.keys()
+
+
+@pytest.mark.parametrize(("stuck_at_s", "last_go"), [(10, 16), (99, 99)])
+def test_wheel_odometry_that_drives_on_against_an_obstacle_is_belied_by_the_pictures(
+    workspace, tmp_path, stuck_at_s, last_go
+):
+    rng, messages = np.random.default_rng(0), robot_run(lambda time_s: 0.4, 15, compressed=True)
+    ground = resized(rng.integers(40, 215, (60, 12, 3), np.uint8), 160, 800)
+    for time_s, topic, _, body in messages:
+        if "image" in topic:
+            top = round(30 * min(time_s - START_S, stuck_at_s)) + rng.integers(2)
+            noisy = ground[top : top + 120] + rng.normal(0, 6, (120, 160, 3))
+            body["data"] = np.frombuffer(to_png(noisy.clip(0, 255).astype(np.uint8)), np.uint8)
+    workspace.import_data(write_bag(tmp_path / "a.bag", messages), "drive")
+    frames = samples(workspace.store, workspace.annotate("drive"))
+    blocked = {int(one.frame.id[-7:]) // 500: one.is_blocked for one in frames}
+    assert {2, 14, 18, 22} <= blocked.keys()
+    assert all(is_blocked == (number > last_go) for number, is_blocked in blocked.items())
 
 
 def test_a_long_drive_splits_into_blocks_with_gaps(workspace, tmp_path):

@@ -9,7 +9,7 @@ from pitsight.errors import InputError
 from pitsight.items import Dataset
 from pitsight.shape.rocks import samples
 from pitsight.shape.solids import measure_mesh
-from pitsight_annotation.shape.labeller import settings
+from pitsight_annotation.shape.labeller import RockSplits
 from pitsight_annotation.splits import split_of_site
 from pitsight_capture.ore.recorder import outline
 from pitsight_capture.ore.shapes import random_shape
@@ -18,7 +18,7 @@ from pitsight_capture.ore.tracks import directions
 
 def test_the_default_is_the_papers_dataset():
     planned = outline({}, None)
-    splits = [split_of_site(index, settings({}).splits) for index in range(len(planned.sites))]
+    splits = [split_of_site(index, RockSplits()) for index in range(len(planned.sites))]
     assert (planned.frames, *map(splits.count, ("train", "val", "test"))) == (10_000, 160, 24, 16)
 
 
