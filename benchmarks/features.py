@@ -21,10 +21,10 @@ from pitsight_console.workspace import Commands
 
 SIZES = 1, 10
 WORLDS = {
-    "mine": ("mine-lidar", 30, 20, {"frames_per_site": 6}),
-    "harbour": ("harbour-camera", 20, 5, {"frames_per_site": 4, "camera": {"width": 640, "height": 360}}),
-    "ore": ("ore-shape", 40, 8, {"views": 4}),
-    "warehouse": ("warehouse-traverse", 150, 0, {"frames_per_site": 30, "blocked_runs": 0.8}),
+    "mine": ("mine-lidar", 20, 4, {"frames_per_site": 6}),
+    "harbour": ("harbour-camera", 12, 2, {"frames_per_site": 4, "camera": {"width": 640, "height": 360}}),
+    "ore": ("ore-shape", 40, 4, {"views": 4}),
+    "warehouse": ("warehouse-traverse", 100, 0, {"frames_per_site": 30, "blocked_runs": 0.8}),
 }
 """For each its starter, the usual frames and steps, and its settings."""
 SCALE = 0.01
