@@ -25,7 +25,8 @@ def labelled(
     points: Floats, boxes: Sequence[Box], classes: list[str], instances: Ints | None
 ) -> tuple[list[LabelledObject], Ints, list[Floats]]:
     """The objects, each point's class, and the crops. With instances, what is wholly hidden is left out."""
-    masks = [inside(points, box.values) for box in boxes]
+    by_axis = np.asfortranarray(points)  # The test then runs on several points at once.
+    masks = [inside(by_axis, box.values) for box in boxes]
     keeps_hidden = instances is None
     if instances is None:
         instances = np.zeros(len(points), np.int32)
