@@ -14,6 +14,8 @@ from pitsight.formats.clouds import read_cloud
 from pitsight.lidar import dataset as clouds
 from pitsight.settings import read_config
 from pitsight.shape.blender import read_transforms
+from pitsight_annotation.lidar.label_files import read_boxes
+from pitsight_annotation.lidar.layouts import FrameFiles
 from pitsight_capture.mine.settings import mine_settings
 from pitsight_capture.own.sensor_files import read_sensor
 
@@ -156,6 +158,8 @@ def test_it_gives_the_clean_files_result(read, way, tmp_path, workspace):
         ("lidar:\n  height_m: 2,5\n", r"'2,5' could be one number or two; write 2\.5 or \[2, 5\]"),
         ("clutter: 1,000\n", "comma in '1,000'"),
         ("frames: 1,000\n", "comma in '1,000'"),
+        ("lidar:\n  elevations_deg: [-10,5, 0,25, 7,5]\n", "write decimals with a point"),
+        ("frames: !!int\n", "not valid YAML"),
         ("East pit\nframes: 3\n", "line 1, is not `key: value`; put # before a title"),
         ("frames: 3\nseed: 1\nframes: 4\n", "line 3, .* 'frames' is given twice"),
         ("lidar:\n    lines: 64\n\tcolumns: 512\n", "indents with both tabs and spaces"),
@@ -166,10 +170,41 @@ def test_ambiguous_settings_name_their_cause(tmp_path, text, cause):
         mine_settings(read_config(Way().save(tmp_path, "pit.yaml", text)))
 
 
-def test_lidar_labels_go_by_their_header(tmp_path, workspace):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Label,Height,Width,Length,X,Y,Z,Heading\nhaul truck,4,3,8,1.5,2,3,0",
+        "x,y,z,Height (m),Width [m],length_m,yaw,class,note,id\n1.5,2,3,4,3,8,0,haul truck,parked,",
+        "//X;Y;Z;H;W;L;Yaw;Class\nm;m;m;m;m;m;deg;-\nNight shift\n1,5;2;3;4;3;8;0;haul truck",
+        "\tx\ty\tz\th\tw\tl\tyaw\tclass\tlevel\n0\t1.5\t2\t3\t4\t3\t8\t0\thaul truck\tunknown",
+        "1,5 2 3 8 3 4 0,0 haul truck",
+    ],
+)
+def test_lidar_labels_go_by_their_header(tmp_path, text):
+    path = Way().save(tmp_path, "a.txt", text)
+    (box,) = read_boxes(FrameFiles("a", path, path, None, None, None))
+    assert (box.label, box.values.tolist()) == ("haul truck", [1.5, 2, 3, 8, 3, 4, 0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "azimuth;elevation\ndeg;deg\n1,5;-10,5\n-1,5;7",
+        "Azimuth (deg)\tElevation (deg)\n1.5\t-10.5\n-1.5\t7",
+        "# azimuth elevation\n1.5 -10.5\n-1.5 7",
+        "Elevation (deg)\n-10,5\n7",
+        "Elevations\n1;-10.5\n2;7",
+        f"elevation_rad\n{np.radians(-10.5)}\n{np.radians(7)}",
+    ],
+)
+def test_beams_go_by_their_header(tmp_path, text):
+    assert read_sensor(Way().save(tmp_path, "a.csv", text))["elevations_deg"] == pytest.approx([-10.5, 7])
+
+
+def test_yolo_labels_go_by_their_header(tmp_path, workspace):
     class Reordered(Way):
         def table(self, header, *rows):
-            return "Label,Height,Width,Length,X,Y,Z,Heading\ntruck,4,3,8,10.5,2,1,0.5\ndrill,2,2,2,-3,2.5,1,0"
+            return "w h x y class\n0.4 0.4 0.4 0.4 1\n0.25 1 0.75 0.5 0"
 
-    clean = lidar_labels(Way(), tmp_path / "clean", workspace)
-    assert lidar_labels(Reordered(), tmp_path / "saved", workspace) == clean
+    clean = yolo_labels(Way(), tmp_path / "clean", workspace)
+    assert yolo_labels(Reordered(), tmp_path / "saved", workspace) == clean

@@ -17,8 +17,8 @@ PLAIN_NUMBERS: list[Any] = [
 """OpenPCDet's optimiser keeps its learning rate as a NumPy number."""
 STORAGES = {
     f"torch.{name}Storage": getattr(torch, name.lower())
-    for name in ("Float", "Double", "Half", "Int", "Long")
-}
+    for name in ("Float", "Double", "Half", "BFloat16", "Int", "Long", "Bool")
+} | {"torch.ByteStorage": torch.uint8}
 
 
 def read_torch_file(file: IO[bytes]) -> Any:
@@ -57,6 +57,7 @@ class _Unpickler(pickle.Unpickler):
             **STORAGES,
             **dict.fromkeys((*_SCALAR_NAMES, "numpy.dtype", "_codecs.encode"), lambda *_: _Skipped()),
             "collections.OrderedDict": lambda *items: OrderedDict(*items),
+            "torch._utils._rebuild_parameter": lambda view, *_: view,
             "torch._utils._rebuild_tensor_v2": lambda *given: _View(*given[:4]),
         }
         if whole not in stand_ins:

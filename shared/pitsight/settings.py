@@ -118,9 +118,8 @@ def _with_points(values: Mapping[str, Any], error: ValidationError, key: str) ->
         return float(value.replace(",", ".")) if isinstance(value, str) and value in decimals else value
 
     if (first := error.errors()[0]["input"]) not in decimals or (result := mended(values)) == values:
-        raise InputError(
-            f"Setting '{key}' is wrong: drop the comma in '{first}', or write a point."
-        ) from None
+        cure = "write a point" if first in texts else "give a whole number"
+        raise InputError(f"Setting '{key}' cannot have the comma in '{first}'; drop it, or {cure}.") from None
     return result
 
 

@@ -19,6 +19,7 @@ def _saved(content, is_zip):
 def test_views_types_and_scalars_come_back(is_zip):
     grid = torch.arange(24.0).reshape(4, 6)
     state = {"grid": grid, "view": grid[1:, ::2].T, "half": grid.half(), "count": torch.tensor(7)}
+    state |= {"rng": torch.get_rng_state(), "mask": grid > 3, "own": torch.nn.Parameter(grid.bfloat16())}
     content = {"state": state | torch.nn.BatchNorm1d(2).state_dict(), "lr": np.float64(0.1), "epoch": 3}
     back = read_torch_file(io.BytesIO(_saved(content, is_zip)))
     torch.testing.assert_close(back["state"], content["state"], rtol=0, atol=0)

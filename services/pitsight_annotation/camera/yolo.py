@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
 
 import yaml
 
 from pitsight.camera.dataset import LabelledObject, samples
 from pitsight.errors import InputError
-from pitsight.formats.text_rows import is_title, numbers, text_rows
+from pitsight.formats.text_rows import numbers, read_table, text_rows
 from pitsight.items import SPLITS, Dataset
 from pitsight.store import Readable
 from pitsight_annotation.camera.folders import (
@@ -26,6 +26,14 @@ from pitsight_annotation.camera.yolo_lists import NAME_LISTS, Classes, listed_sp
 
 TASK = "camera"
 MOST_CLASSES = 1000
+COLUMN_NAMES = (
+    ("class", "class_id", "cls", "label", "id"),
+    *(tuple(f"{axis} c{axis} {axis}c {axis}_center {axis}_centre center_{axis}".split()) for axis in "xy"),
+    ("w", "width"),
+    ("h", "height"),
+)
+CORNER_NAMES = "xmax", "x_max", "right", "x2"
+KNOWN_NAMES = {name for aliases in (*COLUMN_NAMES, CORNER_NAMES) for name in aliases}
 OVERSHOOT = 0.5
 """Values this far outside 0 to 1 cannot be shares of the picture."""
 
@@ -94,11 +102,8 @@ def _key(file: Path, root: Path, spelled: Callable[[str], str]) -> tuple[str, ..
 
 def _rows(file: Path, classes: Classes) -> Rows:
     """Each class, and its box's corners as shares of the picture. A polygon gives the box round it."""
-    rows, lines, names = Rows(), list(text_rows(file)), classes.names
-    body = list(dropwhile(lambda row: is_title(row[1]), lines))
-    # A few words alone may be a broken file, and must not pass for a picture with nothing in it.
-    is_empty = not body and lines and len(lines[-1][1]) >= 5
-    for line, cells in [] if is_empty else body or lines:
+    rows, names = Rows(), classes.names
+    for line, cells in _in_usual_order(file):
         values, place = numbers(cells), f"{file}, line {line},"
         is_whole = len(values) == len(cells) and all(map(math.isfinite, values))
         if classes.has_keypoints or len(values) == 6:
@@ -123,6 +128,24 @@ def _rows(file: Path, classes: Classes) -> Rows:
         corners = min(shares[::2]), min(shares[1::2]), max(shares[::2]), max(shares[1::2])
         rows.append((names.get(int(number), f"{number:g}"), corners))
     return list(dict.fromkeys(rows))
+
+
+def _in_usual_order(file: Path) -> list[tuple[int, list[str]]]:
+    table = read_table(file, KNOWN_NAMES.__contains__)
+    columns = [column for aliases in COLUMN_NAMES if (column := table.column(aliases)) is not None]
+    is_named = len(columns) == len(COLUMN_NAMES)
+    if table.last_title and not (table.rows or is_named):
+        # A few words alone may be a broken file, and must not pass for a picture with nothing in it.
+        return [(table.last_title, [])]
+    if table.column(CORNER_NAMES) is not None and len(table.names) < 7:
+        raise InputError(f"{file} names a box's corners; YOLO's columns are its middle, width and height.")
+    return [
+        (
+            line,
+            [cells[column] for column in columns] if is_named and len(cells) == len(table.names) else cells,
+        )
+        for line, cells in table.rows
+    ]
 
 
 def _objects(rows: Rows, shape: Shape) -> list[LabelledObject]:

@@ -1,5 +1,6 @@
 """A frame's boxes from its label file, and KITTI's calibration."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,7 +9,7 @@ import numpy as np
 
 from pitsight.arrays import Floats, Mask
 from pitsight.errors import InputError
-from pitsight.formats.text_rows import is_title, numbers, text_rows
+from pitsight.formats.text_rows import Table, numbers, read_table, text_rows
 from pitsight.geometry.transforms import transform
 from pitsight.items import checked_label
 from pitsight.lidar.dataset import DIFFICULTIES, Difficulty
@@ -27,6 +28,8 @@ COLUMN_NAMES = (
     ("yaw", "heading", "heading_angle", "rz", "rotation_z", "theta"),
     ("class", "label", "class_name", "category", "category_name", "type", "name"),
 )
+LEVEL_NAMES = "difficulty", "level"
+KNOWN_NAMES = {name for aliases in COLUMN_NAMES for name in aliases}
 
 
 @dataclass(frozen=True)
@@ -68,20 +71,20 @@ def read_boxes(files: FrameFiles) -> list[Box]:
         list[Box](),
         files.calibration and Calibration.read(files.calibration),
     )
-    header: list[str] = []
-    for line, given in text_rows(path):
+    table = read_table(path, KNOWN_NAMES.__contains__)
+    for line, cells in table.rows:
         level: Difficulty | None = None
-        if not boxes and is_title(given):
-            header = [cell.lower() for cell in given]
-            continue
-        if len(kitti := numbers(given[1:])) >= KITTI_NUMBERS:
+        if named := _by_header(cells, table, path, line):
+            values, label, level = named
+        elif len(kitti := numbers(cells[1:])) >= KITTI_NUMBERS:
             if not calibration:
                 raise InputError(
                     f"{path} is in KITTI's camera frame; put its calibration in a folder named calib."
                 )
-            label, values = given[0], calibration.box(kitti)
-        elif len(numbers(cells := _in_usual_order(given, header, path))) >= 7 and len(cells) > 7:
-            values, (label, level) = np.array(numbers(cells[:7])), _class_and_level(cells[7:], path, line)
+            label, values = cells[0], calibration.box(kitti)
+        elif len(numbers(cells)) >= 7 and (rest := list(filter(None, cells[7:]))):
+            _require_usual_order(table, path)
+            values, (label, level) = np.array(numbers(cells[:7])), _class_and_level(rest, path, line)
         else:
             raise InputError(f"{path}, line {line}, is not `x y z dx dy dz yaw class`, nor a KITTI label.")
         if label.lower() == "dontcare":
@@ -113,13 +116,26 @@ def _class_and_level(cells: list[str], path: Path, line: int) -> tuple[str, Diff
     return " ".join(cells), None
 
 
-def _in_usual_order(cells: list[str], header: list[str], path: Path) -> list[str]:
-    names = [next((name for name in aliases if name in header), "") for aliases in COLUMN_NAMES]
-    if all(names) and len(cells) == len(header):
-        return [cells[header.index(name)] for name in (*names, "difficulty") if name in header]
-    if all(names[:3]) and any(name and header.index(name) != place for place, name in enumerate(names[:7])):
+def _by_header(
+    cells: list[str], table: Table, path: Path, line: int
+) -> tuple[Floats, str, Difficulty | None] | None:
+    columns = [column for aliases in COLUMN_NAMES if (column := table.column(aliases)) is not None]
+    if len(columns) < len(COLUMN_NAMES) or len(cells) != len(table.names):
+        return None
+    if odd := {table.units[column] for column in columns[:6]} & {"mm", "cm", "ft"}:
+        raise InputError(f"{path} gives its boxes in {odd.pop()}; export them in metres.")
+    values, level = numbers([cells[column] for column in columns[:7]]), table.column(LEVEL_NAMES)
+    if len(values) < 7:
+        raise InputError(f"{path}, line {line}, has no number under '{table.names[columns[len(values)]]}'.")
+    if table.units[columns[6]].startswith(("deg", "°")):
+        values[6] = math.radians(values[6])
+    return np.array(values), cells[columns[7]], None if level is None else LEVELS.get(cells[level].lower())
+
+
+def _require_usual_order(table: Table, path: Path) -> None:
+    columns = list(map(table.column, COLUMN_NAMES[:7]))
+    if None not in columns[:3] and any(column not in (None, place) for place, column in enumerate(columns)):
         raise InputError(
             f"{path} has its columns in another order, so each needs a name of one word; "
             "those that count are `x y z dx dy dz yaw class`."
         )
-    return cells

@@ -11,14 +11,15 @@ from pitsight_capture.ingest.odometry import Motion
 GLIMPSE_PX = 16, 12
 """So coarse that noise and a slight shaking change nothing."""
 COMPARED_S, STILL_SHARE, UNDER_WAY = 1.0, 0.25, 0.5
-LEAST_USUAL_CHANGE = 1.5
-"""In grey levels. Pictures that change less while driving cannot tell a stop."""
+LEAST_CONTRAST, LEAST_USUAL_CHANGE = 2.0, 0.04
+"""In grey levels, and in contrasts. Pictures that change less while driving cannot tell a stop."""
 NOTE = "At times the wheels turn while the picture stands still. That counts as a stop."
 
 
 def glimpse(pixels: Array) -> Floats:
+    """The same in any light."""
     grey: Floats = resized(pixels, *GLIMPSE_PX).mean(axis=2, dtype=np.float32)
-    return np.ravel(grey - grey.mean())
+    return np.ravel((grey - grey.mean()) / max(float(grey.std()), LEAST_CONTRAST))
 
 
 def with_standstills(motion: Motion, times_s: Floats, glimpses: Floats) -> Motion:

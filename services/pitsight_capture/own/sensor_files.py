@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pitsight.errors import InputError
-from pitsight.formats.text_rows import numbers, text_rows
+from pitsight.formats.text_rows import numbers, read_table
 from pitsight.settings import read_config
 from pitsight_capture.own.mesh_files import reading
 
@@ -50,25 +50,18 @@ def _ouster(metadata: dict[str, Any], path: Path) -> dict[str, Any]:
 
 
 def _table(path: Path) -> dict[str, Any]:
-    header: list[str] = []
-    rows: list[list[float]] = []
-    for line, given in text_rows(path):
-        # Under one name, a comma can only be a decimal one.
-        is_lone = len(header) == 1 and any(word in header[0] for word in ELEVATION_NAMES)
-        values = numbers(cells := [",".join(given)] if is_lone and numbers(given) else given)
-        if len(values) == len(cells) and len(values) == len(rows[0] if rows else values):
-            rows.append(values)
-        elif rows:
-            raise InputError(f"{path}, line {line}, is not {len(rows[0])} numbers like the lines above it.")
-        else:
-            header = [cell.lower() for cell in cells]
+    table = read_table(path, lambda name: any(word in name for word in ELEVATION_NAMES + AZIMUTH_NAMES))
+    rows = [numbers(cells) for _, cells in table.rows]
+    for (line, cells), values in zip(table.rows, rows, strict=True):
+        if not len(cells) == len(values) == len(rows[0]):
+            raise InputError(f"{path}, line {line}, is not {len(table.rows[0][1])} numbers, one a column.")
     columns = [list(column) for column in zip(*rows, strict=True)]
     named = [
-        next((index for index, name in enumerate(header) if any(word in name for word in words)), None)
+        table.column([name for name in table.names if any(word in name for word in words)])
         for words in (ELEVATION_NAMES, AZIMUTH_NAMES)
     ]
-    if len(header) == len(columns) and named[0] is not None:
-        factor = math.degrees(1) if "rad" in header[named[0]] else 1
+    if len(table.names) == len(columns) and named[0] is not None:
+        factor = math.degrees(1) if "rad" in table.names[named[0]] + table.units[named[0]] else 1
         return _beams(
             *([] if index is None else [factor * value for value in columns[index]] for index in named)
         )

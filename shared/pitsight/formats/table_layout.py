@@ -99,13 +99,13 @@ def _names_metres_too(header: str) -> bool:
 
 
 def separator_of(line: str) -> str:
-    """Commas that stand inside three or more numbers, as in `1,5 2,5 3,5`, are decimal commas."""
+    """Commas that stand inside several numbers, as in `1,5 2,5 3,5`, are decimal commas."""
     for mark in ";|":
         if mark in line:
             return mark
     words = line.split()
-    is_pair = len(words) == 2 and all(is_number(word) and word == word.strip(",") for word in words)
-    if "," in line and not is_pair and sum(map(is_number, words)) < max(3, len(words) - 1):
+    are_apart = len(words) > 1 and all(is_number(word) and word == word.strip(",") for word in words[:3])
+    if "," in line and not are_apart and sum(map(is_number, words)) < max(3, len(words) - 1):
         return "\t" if line.count("\t") >= 2 and ",\t" not in line else ","
     return "\t" if line.strip().count("\t") >= 2 else " "
 

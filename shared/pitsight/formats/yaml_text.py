@@ -1,7 +1,7 @@
 """YAML, and so JSON, as people type it."""
 
 import re
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import yaml
@@ -24,7 +24,7 @@ def parse_yaml(data: bytes, name: str, as_text: bool = False) -> dict[str, Any]:
         raise InputError(f"{name}, line {line}, is not valid YAML: {error.problem}.") from error
     except (yaml.YAMLError, UnicodeError, RecursionError) as error:
         raise InputError(f"{name} is not a YAML text file; save it as UTF-8 `key: value` lines.") from error
-    except ValueError as error:
+    except (ValueError, LookupError, AttributeError) as error:
         raise InputError(f"{name} has a value that is not valid YAML: {error}.") from error
     if not isinstance(values, dict | None):
         raise InputError(f"{name} must hold `key: value` lines.")
@@ -33,11 +33,12 @@ def parse_yaml(data: bytes, name: str, as_text: bool = False) -> dict[str, Any]:
 
 def _load(text: str, name: str, loader: type[yaml.BaseLoader | yaml.SafeLoader]) -> object:
     """YAML forbids tabs. They are read as spaces where their width cannot matter."""
-    indents = sorted(set(re.findall(r"^[ \t]+(?=[^\s#])", text, re.MULTILINE)), key=len)
+    found = set(re.findall(r"^[ \t]+(?=[^\s#])", text, re.MULTILINE))
+    # Two spaces after the tabs only line up the keys of a list's item.
+    indents = sorted({re.sub(r"\t  $", "\t", indent) for indent in found}, key=len)
     is_consistent = all(map(str.startswith, indents[1:], indents))
     if not (is_consistent or text.lstrip().startswith("{")):
         raise InputError(f"{name} indents with both tabs and spaces; use one of them.")
-    # Two spaces would put the second key of "-<tab>key" out of line with its first.
     spaced = text.expandtabs(4)
     _check(yaml.compose(spaced, loader), name)
     return yaml.load(spaced, loader)
@@ -53,6 +54,8 @@ def _check(root: yaml.Node | None, name: str) -> None:
             raise InputError(f"{name} has over a million values once its aliases are written out; use fewer.")
         if isinstance(node, yaml.MappingNode):
             _require_distinct_keys(node)
+        elif node.flow_style:
+            _require_one_kind_of_comma(node)
         waiting += chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
 
 
@@ -62,3 +65,19 @@ def _require_distinct_keys(mapping: yaml.MappingNode) -> None:
         is_plain = isinstance(key, yaml.ScalarNode) and key.value != "<<"
         if is_plain and seen.setdefault(key.value, value.value) != value.value:
             raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+
+
+def _require_one_kind_of_comma(items: yaml.CollectionNode) -> None:
+    """[1,5, 4] was probably meant as two numbers."""
+    gaps = {
+        min(after.start_mark.index - one.end_mark.index, 2)
+        for one, after in pairwise(items.value)
+        if one.end_mark.line == after.start_mark.line and isinstance(one, yaml.ScalarNode)
+    }
+    if {1, 2} <= gaps and all(
+        one.tag.endswith((":int", ":str")) and one.value[-1:].isdecimal() for one in items.value
+    ):
+        raise yaml.MarkedYAMLError(
+            problem="in a list, write decimals with a point, and a space after each comma",
+            problem_mark=items.start_mark,
+        )

@@ -90,7 +90,9 @@ def test_wheel_odometry_that_drives_on_against_an_obstacle_is_belied_by_the_pict
     for time_s, topic, _, body in messages:
         if "image" in topic:
             top = round(30 * min(time_s - START_S, stuck_at_s)) + rng.integers(2)
-            noisy = ground[top : top + 120] + rng.normal(0, 6, (120, 160, 3))
+            noisy = ground[top : top + 120] * (0.2 if 4 < time_s - START_S < 7 else 1) + rng.normal(
+                0, 6, (120, 160, 3)
+            )
             body["data"] = np.frombuffer(to_png(noisy.clip(0, 255).astype(np.uint8)), np.uint8)
     workspace.import_data(write_bag(tmp_path / "a.bag", messages), "drive")
     frames = samples(workspace.store, workspace.annotate("drive"))
