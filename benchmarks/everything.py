@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from benchmarks import features
@@ -66,6 +67,9 @@ def cases(parts: list[str], workspace: Workspace, folder: Path, seed: int) -> It
             made = list(features.predictions(workspace, folder, seed))
             yield from sorted(made, key=lambda case: case.title)
         else:
+            (unused := folder / f"warm-{part}").mkdir()
+            for case in islice(features.steps(part, 1, unused, seed), 4):
+                case.prepared(Workspace(unused))()  # So that compiling is not timed.
             for pair in zip(
                 *(features.steps(part, size, folder, seed) for size in features.SIZES), strict=True
             ):
