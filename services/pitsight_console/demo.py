@@ -7,10 +7,11 @@ from pitsight.items import Dataset, Model, Recording
 from pitsight_console.workspace import Commands
 
 FRAMES = 480
-MINUTES = 0.8
+STEPS = 250
+"""Not minutes, in which a slow machine would learn nothing."""
 
 
-def run_demo(workspace: Commands, frames: int = FRAMES, minutes: float = MINUTES) -> Evaluation:
+def run_demo(workspace: Commands, frames: int = FRAMES, steps: int = STEPS) -> Evaluation:
     """Simulate, label, train and evaluate, carrying on from an interrupted demo if there is one."""
     recordings, datasets, models = (
         {item.name for item in workspace.all(kind)} for kind in (Recording, Dataset, Model)
@@ -22,4 +23,4 @@ def run_demo(workspace: Commands, frames: int = FRAMES, minutes: float = MINUTES
         workspace.simulate("mine", name, frames=frames, preset="paper", config={"frames_per_site": 40})
     if name not in datasets:
         workspace.annotate(name)
-    return workspace.evaluate(workspace.train(name, name=name, minutes=minutes).reference, name)
+    return workspace.evaluate(workspace.train(name, name=name, steps=steps).reference, name)

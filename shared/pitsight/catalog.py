@@ -4,7 +4,7 @@ import re
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from pitsight.errors import ConflictError, InputError, NotFoundError, TakenError
+from pitsight.errors import ConflictError, DamagedError, InputError, NotFoundError, TakenError
 from pitsight.items import KINDS, Item, Model, Promotions, checked_name
 from pitsight.store import FolderStore, Store, json_keys
 
@@ -88,7 +88,9 @@ class Catalog:
     def graphs(self, model: Model) -> dict[str, bytes]:
         """Its ONNX files, by their networks' names."""
         store = self.model_store(model.name)
-        return {Path(key).stem: store.get(key) for key in store.keys(model.key("onnx"))}
+        if not (keys := store.keys(model.key("onnx"))):
+            raise DamagedError(f"The files of {model.reference} are missing; restore or install it again.")
+        return {Path(key).stem: store.get(key) for key in keys}
 
     def view_files(self, model: Model) -> list[str]:
         """The names of the files in its folder `views`: networks that no vehicle needs."""

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from pitsight.errors import ConflictError, InputError, NotFoundError
+from pitsight.errors import ConflictError, DamagedError, InputError, NotFoundError
 from pitsight.evaluation import Evaluation
 from pitsight.items import Model, Recording, Versioned
 from pitsight.jobs import Job, JobRecords
@@ -102,3 +102,9 @@ def test_a_better_mean_does_not_hide_a_lost_class(mine, people, is_refused):
 
     with pytest.raises(ConflictError, match="For person") if is_refused else nullcontext():
         assert plan_promotion(mine.catalog, f"{name}:2", "varied", False, scores).versions == [1, 2]
+
+
+def test_a_model_whose_files_are_gone_says_so(workspace):
+    workspace.catalog.add_model(workspace.catalog.model("mine-lidar").model_copy(update={"name": "bare"}))
+    with pytest.raises(DamagedError, match="files of bare:1 are missing"):
+        workspace.load_model("bare")

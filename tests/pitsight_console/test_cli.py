@@ -107,8 +107,8 @@ def test_the_demo_takes_a_free_name_resumes_and_ends_with_a_report(workspace, mo
     with monkeypatch.context() as patch:
         patch.setattr("pitsight_training.loop.fit", interrupt)
         with pytest.raises(KeyboardInterrupt):
-            run_demo(workspace, frames=12, minutes=0.02)
-    evaluation = run_demo(workspace, frames=12, minutes=0.02)
+            run_demo(workspace, frames=12, steps=3)
+    evaluation = run_demo(workspace, frames=12, steps=3)
     assert (evaluation.model, evaluation.split) == ("demo-2:1", "test")
     assert Path(evaluation.report).stat().st_size > 1e6
 
