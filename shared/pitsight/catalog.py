@@ -1,5 +1,6 @@
 """Finding, adding and deleting items. An item exists once its manifest does."""
 
+import json
 import re
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -91,6 +92,11 @@ class Catalog:
         if not (keys := store.keys(model.key("onnx"))):
             raise DamagedError(f"The files of {model.reference} are missing; restore or install it again.")
         return {Path(key).stem: store.get(key) for key in keys}
+
+    def history(self, model: Model) -> list[dict[str, float]]:
+        """Its training's losses, by step."""
+        rows: list[dict[str, float]] = json.loads(self.files_store(model).get(model.key("history.json")))
+        return rows
 
     def view_files(self, model: Model) -> list[str]:
         """The names of the files in its folder `views`: networks that no vehicle needs."""

@@ -1,6 +1,5 @@
 """Training and evaluating camera models."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -178,7 +177,7 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
     if (model.settings.get("hold_out") or {}).get("dataset") == plan.dataset.name:
         tallies = metrics.tallies(outcomes, plan.dataset.classes, plan.iou, model.threshold)
         evaluation = evaluation.model_copy(update={"tallies": tallies})
-    history = json.loads(job.catalog.files_store(model).get(model.key("history.json")))
+    history = job.catalog.history(model)
     job.store.put(evaluation.report, render(evaluation, model, history, unseen, outcomes).encode())
     return evaluation
 

@@ -1,7 +1,6 @@
 """Training and evaluating LiDAR models."""
 
 import importlib
-import json
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -152,7 +151,7 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
     evaluation = plan.evaluation(
         len(frames), len(unseen), fmean(ap for _, ap in precisions), by_class, rows, job
     )
-    history = json.loads(job.catalog.model_store(model.name).get(model.key("history.json")))
+    history = job.catalog.history(model)
     job.store.put(evaluation.report, render(evaluation, model, history, unseen, outcomes).encode())
     return evaluation
 

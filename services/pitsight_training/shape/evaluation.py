@@ -1,6 +1,5 @@
 """Evaluating a shape model: its views, its measures, and on request how well its views can be posed."""
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -61,7 +60,7 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
     evaluation = evaluation.model_copy(
         update={"figures": figures, "notes": notes, "details": [row.model_dump() for row in sizes]}
     )
-    history = json.loads(job.catalog.files_store(model).get(model.key("history.json")))
+    history = job.catalog.history(model)
     job.store.put(evaluation.report, render(evaluation, model, history, views, scored, measures).encode())
     return evaluation
 

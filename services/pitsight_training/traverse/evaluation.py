@@ -1,6 +1,5 @@
 """Evaluating a traverse model. Every figure weighs the two classes alike, and GO is the positive one."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 
@@ -51,7 +50,7 @@ def evaluate(plan: EvaluatePlan, job: JobContext) -> Evaluation:
             "tallies": _tallies(frames, answers) if is_folded else {},
         }
     )
-    history = json.loads(job.catalog.files_store(model).get(model.key("history.json")))
+    history = job.catalog.history(model)
     job.store.put(evaluation.report, render(evaluation, model, history, frames, answers, job.store).encode())
     return evaluation
 
