@@ -132,18 +132,14 @@ def _rows(file: Path, classes: Classes) -> Rows:
 
 def _in_usual_order(file: Path) -> list[tuple[int, list[str]]]:
     table = read_table(file, KNOWN_NAMES.__contains__)
-    columns = [column for aliases in COLUMN_NAMES if (column := table.column(aliases)) is not None]
-    is_named = len(columns) == len(COLUMN_NAMES)
-    if table.last_title and not (table.rows or is_named):
+    columns = table.columns(COLUMN_NAMES)
+    if table.last_title and not (table.rows or columns):
         # A few words alone may be a broken file, and must not pass for a picture with nothing in it.
         return [(table.last_title, [])]
     if table.column(CORNER_NAMES) is not None and len(table.names) < 7:
         raise InputError(f"{file} names a box's corners; YOLO's columns are its middle, width and height.")
     return [
-        (
-            line,
-            [cells[column] for column in columns] if is_named and len(cells) == len(table.names) else cells,
-        )
+        (line, [cells[column] for column in columns] if columns and len(cells) == len(table.names) else cells)
         for line, cells in table.rows
     ]
 

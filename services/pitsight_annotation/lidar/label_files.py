@@ -72,10 +72,11 @@ def read_boxes(files: FrameFiles) -> list[Box]:
         files.calibration and Calibration.read(files.calibration),
     )
     table = read_table(path, KNOWN_NAMES.__contains__)
+    columns = table.columns(COLUMN_NAMES)
     for line, cells in table.rows:
         level: Difficulty | None = None
-        if named := _by_header(cells, table, path, line):
-            values, label, level = named
+        if columns and len(cells) == len(table.names):
+            values, label, level = _by_header(cells, columns, table, path, line)
         elif len(kitti := numbers(cells[1:])) >= KITTI_NUMBERS:
             if not calibration:
                 raise InputError(
@@ -117,11 +118,8 @@ def _class_and_level(cells: list[str], path: Path, line: int) -> tuple[str, Diff
 
 
 def _by_header(
-    cells: list[str], table: Table, path: Path, line: int
-) -> tuple[Floats, str, Difficulty | None] | None:
-    columns = [column for aliases in COLUMN_NAMES if (column := table.column(aliases)) is not None]
-    if len(columns) < len(COLUMN_NAMES) or len(cells) != len(table.names):
-        return None
+    cells: list[str], columns: list[int], table: Table, path: Path, line: int
+) -> tuple[Floats, str, Difficulty | None]:
     if odd := {table.units[column] for column in columns[:6]} & {"mm", "cm", "ft"}:
         raise InputError(f"{path} gives its boxes in {odd.pop()}; export them in metres.")
     values, level = numbers([cells[column] for column in columns[:7]]), table.column(LEVEL_NAMES)

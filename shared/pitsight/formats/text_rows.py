@@ -1,10 +1,11 @@
 """Small text tables, such as labels, with any of the separators that point tables may have."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 from pathlib import Path
+from typing import cast
 
 from pitsight.errors import InputError
 from pitsight.formats.table_layout import cells_of, is_comment, is_number, separator_of
@@ -25,6 +26,11 @@ class Table:
 
     def column(self, aliases: Collection[str]) -> int | None:
         return next((self.names.index(name) for name in aliases if name in self.names), None)
+
+    def columns(self, wanted: Iterable[Collection[str]]) -> list[int]:
+        """Empty unless the header names them all."""
+        found = list(map(self.column, wanted))
+        return [] if None in found else cast(list[int], found)
 
 
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
@@ -69,6 +75,8 @@ def _cells(line: str) -> list[str]:
 
 def _cells_under(line: str, width: int, separator: str) -> list[str]:
     """By the header's separator where that fits, which keeps empty cells and a lone decimal comma."""
+    if not width:
+        return _cells(line)
     cells = cells_of(line, separator)
     fits = len(cells) == width or (separator != " " and separator in line and 1 < len(cells) < width)
     if fits and any(map(is_number, cells)) and not is_comment(line):
